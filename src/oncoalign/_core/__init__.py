@@ -1,0 +1,1 @@
+"""Array mathematics, one method a file. Nothing here knows of AnnData."""

@@ -1,0 +1,38 @@
+"""Docstring entries that many public functions share."""
+
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+SHARED = {
+    "data": "data\n    Tumors and models, as made by :func:`oncoalign.pp.combine`, or your own MuData or AnnData.",
+    "modality": "modality\n    The modality that holds log2(x+1) expression. Not used for an AnnData.",
+    "kinds": (
+        "batch_key\n    The `obs` column that holds each sample's kind."
+        ' By default the one that earlier steps used, or `"kind"`.\n'
+        "tumor_label\n    The kind that marks tumors; every other kind is a model."
+        ' By default the one that earlier steps used, or `"tumor"`.'
+    ),
+    "key": "key\n    The similarity in `obsp` to use.",
+    "key_added": "key_added\n    The key under which the result is stored.",
+    "tumors": (
+        "tumors\n    The tumors to consider: a boolean mask, sample names, one name, or a mapping such as"
+        '\n    `{"lineage": "breast"}`. Models in a mask are ignored. By default all tumors.'
+    ),
+    "flavor": 'flavor\n    `"celligner"` is the published method. By default, the best method that we have.',
+    "seed": "seed\n    Seed of the random numbers. The same input and seed give the same result.",
+    "copy": "copy\n    Return a changed copy, and leave `data` as it is.",
+    "ax": "ax\n    The axes to draw on. By default a new figure is made.",
+}
+
+
+def documented(function: F) -> F:
+    """Replace each docstring line such as `%(copy)s` with the shared entry."""
+    if function.__doc__:
+        function.__doc__ = re.sub(
+            r"^( *)%\((\w+)\)s$", lambda m: textwrap.indent(SHARED[m[2]], m[1]), function.__doc__, flags=re.MULTILINE
+        )
+    return function

@@ -1,0 +1,97 @@
+"""The names under which inputs are found and results are stored."""
+
+REGISTRY = "oncoalign"
+
+KIND = "kind"
+INPUT_KIND = "input_kind"
+TUMOR = "tumor"
+
+RNA = "rna"
+METH = "meth"
+METH_PROBES = "meth_probes"
+CNA = "cna"
+
+COMBINE = "combine"
+KIND_CLUSTER = "kind_cluster"
+SELECTED = "selected"
+CPCA = "cpca"
+X_CPCA = "X_cpca"
+CPCS = "cPCs"
+ALIGNED = "aligned"
+X_ALIGNED = "X_aligned"
+ALIGNED_PCS = "aligned_PCs"
+MNN_PAIRS = "mnn_pairs"
+MEAN_CORRECTION = "mean_correction"
+SIMILARITY = "similarity"
+UMAP = "umap"
+X_UMAP = "X_umap"
+UMAP_UNALIGNED = "umap_unaligned"
+X_UMAP_UNALIGNED = "X_umap_unaligned"
+X_UNALIGNED = "X_unaligned"
+LEIDEN = "leiden"
+MODEL_RICH = "model_rich"
+
+PROPORTIONS = "proportions"
+CANCER_FRACTION = "cancer_fraction"
+METH_PROFILES = "meth_profiles"
+RNA_PROFILES = "rna_profiles"
+PATHWAY_SIMILARITY = "pathway_similarity"
+
+SIMULATED = "simulated"
+
+
+def pred(label: str) -> str:
+    """Column of the calls for `label`."""
+    return f"{label}_pred"
+
+
+def confidence(label: str) -> str:
+    """Column of the confidence in those calls."""
+    return f"{label}_confidence"
+
+
+def unmatched(label: str) -> str:
+    """Column that flags samples which resemble none of the labelled ones."""
+    return f"{label}_unmatched"
+
+
+def per_modality(key: str, modality: str) -> str:
+    """Key of one modality's share of a result."""
+    return f"{key}_{modality}"
+
+
+def transferred(screen: str, part: str = "prediction") -> str:
+    """Key of one part of a screen that was carried over to tumors."""
+    return f"{screen}_{part}"
+
+
+#: The call that makes each result, for the error that says it is missing.
+MADE_BY = {
+    KIND_CLUSTER: "oa.tl.cluster_kinds(data)",
+    SELECTED: "oa.tl.select_genes(data)",
+    CPCA: "oa.tl.cpca(data)",
+    X_CPCA: "oa.tl.cpca(data)",
+    CPCS: "oa.tl.cpca(data)",
+    ALIGNED: "oa.tl.align(data)",
+    X_ALIGNED: "oa.tl.align(data)",
+    MEAN_CORRECTION: "oa.tl.align(data)",
+    SIMILARITY: "oa.tl.similarity(data)",
+    X_UMAP: "oa.tl.umap(data)",
+    X_UMAP_UNALIGNED: "oa.tl.umap(data, aligned=False)",
+    X_UNALIGNED: "oa.tl.umap(data, aligned=False)",
+    LEIDEN: "oa.tl.leiden(data)",
+    MODEL_RICH: "oa.tl.model_rich_clusters(data)",
+    PROPORTIONS: "oa.tl.deconvolve_methylation(data)",
+    CANCER_FRACTION: "oa.tl.deconvolve_methylation(data)",
+    METH_PROFILES: "oa.tl.deconvolve_methylation(data)",
+    RNA_PROFILES: "oa.tl.deconvolve_expression(data)",
+    PATHWAY_SIMILARITY: "oa.tl.pathway_similarity(data, gene_sets=...)",
+}
+
+
+def made_by(key: str) -> str | None:
+    """Return the call that makes `key`, if it is one of our results."""
+    for suffix in (pred(""), confidence(""), unmatched("")):
+        if key.endswith(suffix):
+            return f"oa.tl.classify(data, {key.removesuffix(suffix)!r})"
+    return MADE_BY.get(key)

@@ -1,0 +1,58 @@
+"""Write results so that a failure never destroys an earlier file."""
+
+from os import PathLike
+from pathlib import Path
+
+import anndata as ad
+import pandas as pd
+from mudata import MuData
+
+from oncoalign._cohort import Data, quiet_mudata
+from oncoalign._files import replacing
+
+#: A spreadsheet runs a cell that starts with one of these as a formula.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write(data: Data, path: str | PathLike[str]) -> None:
+    """Save a MuData or AnnData under a temporary name, then rename it.
+
+    The objects' own `write` methods destroy an existing file when they fail; this leaves it whole.
+
+    Parameters
+    ----------
+    data
+        The object to save.
+    path
+        A name that ends in `.h5mu` for a MuData, in `.h5ad` for an AnnData, or in `.zarr` for either.
+    """
+    suffix = ".h5mu" if isinstance(data, MuData) else ".h5ad"
+    path = Path(path)
+    if path.suffix not in (suffix, ".zarr"):
+        raise ValueError(f"Cannot save a {type(data).__name__} as {path.name!r}. End the name in {suffix} or .zarr.")
+    if path.is_dir() and any(path.iterdir()) and not any((path / name).exists() for name in ("zarr.json", ".zgroup")):
+        raise FileExistsError(f"{path} is a folder that is not a zarr store. Choose another name.")
+    with replacing(path) as temporary, quiet_mudata(), ad.settings.override(allow_write_nullable_strings=True):
+        getattr(data, f"write_{path.suffix[1:]}")(str(temporary))
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Save a table as CSV, or as TSV if the name ends in `.tsv`, under a temporary name that is then renamed.
+
+    Text that a spreadsheet would run as a formula, such as a sample named `=1+1`, gets a leading apostrophe.
+
+    Parameters
+    ----------
+    table
+        The table. Its index is written unless it is a plain row count.
+    path
+        Where to save it.
+    """
+    flat = table if isinstance(table.index, pd.RangeIndex) else table.reset_index(allow_duplicates=True)
+    flat = flat.apply(lambda c: c if c.dtype.kind in "biuf" else c.astype(object).map(_as_text)) if len(flat) else flat
+    with replacing(path) as temporary:
+        flat.rename(columns=_as_text).to_csv(temporary, sep="\t" if ".tsv" in temporary.suffixes else ",", index=False)

@@ -1,0 +1,10 @@
+from ._alignment import agreement as agreement
+from ._alignment import calibration_error as calibration_error
+from ._alignment import match_auc as match_auc
+from ._alignment import mixing as mixing
+from ._alignment import purity_bias as purity_bias
+from ._compare import compare_methods as compare_methods
+from ._response import response_concordance as response_concordance
+from ._structure import forest_accuracy as forest_accuracy
+from ._structure import kmeans_rand_index as kmeans_rand_index
+from ._transfer import validate_transfer as validate_transfer

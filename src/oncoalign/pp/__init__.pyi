@@ -1,0 +1,12 @@
+from ._barcodes import match_barcodes as match_barcodes
+from ._combine import combine as combine
+from ._genes import map_genes as map_genes
+from ._log_cpm import log_cpm as log_cpm
+from ._methylation import impute_betas as impute_betas
+from ._methylation import m_values as m_values
+from ._methylation import probes_to_genes as probes_to_genes
+from ._methylation import windows_to_genes as windows_to_genes
+from ._pseudobulk import pseudobulk as pseudobulk
+from ._segments import segments_to_genes as segments_to_genes
+from ._units import convert_copy_number as convert_copy_number
+from ._units import convert_expression as convert_expression

@@ -1,0 +1,163 @@
+"""Bring tumors and models into one MuData."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from oncoalign import _keys
+from oncoalign._checks import check_expression, check_fits
+from oncoalign._cohort import quiet_mudata
+from oncoalign._core.blocks import Rows, is_lazy
+from oncoalign._core.concatenate import concatenate
+from oncoalign._inputs import Table, as_anndata
+from oncoalign._log import logger, some
+from oncoalign._storable import storable, text_index
+
+#: An overlap below this, if it is also under half of the smaller table, is an accident of unlike identifiers.
+FEW_FEATURES = 50
+
+
+def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
+    """Put tumors and models into one MuData, matching genes and samples by name.
+
+    Expression keeps the genes that every kind has. Other modalities keep all of the tumors' features, since the
+    deconvolution uses them; a model gets NaN where it was not measured. What is dropped is logged and listed in
+    `uns["combine"]`. The inputs are not changed, and Dask-backed inputs stay lazy.
+
+    Parameters
+    ----------
+    **kinds
+        `tumor=`, and one keyword for each kind of model, such as `cell_line=` or `organoid=`. Each is a table of
+        samples by features (AnnData or DataFrame), taken as expression, or a mapping from modality to such a table:
+        `"rna"` is log2(x+1), `"meth"` gene-level betas, `"meth_probes"` the tumors' array probes, and `"cna"` log2
+        ratios. A sample may lack any modality.
+
+    Returns
+    -------
+    A MuData with `obs["kind"]` and the inputs' own `obs` columns. If an input's own `kind` column says something
+    else than its keyword, it is kept as `obs["input_kind"]`. Matrices are float32 unless all their inputs are float64.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> rna = oa.datasets.simulate()["rna"]
+    >>> is_tumor = rna.obs["kind"] == "tumor"
+    >>> mdata = oa.pp.combine(tumor=rna[is_tumor], cell_line=rna[~is_tumor])
+    >>> list(mdata.obs["kind"].cat.categories)
+    ['tumor', 'cell_line']
+    """
+    if _keys.TUMOR not in kinds or len(kinds) < 2:
+        raise ValueError(
+            f"`combine` needs tumors and at least one kind of model, but got only {some(kinds)}. "
+            "Call it as `oa.pp.combine(tumor=..., cell_line=...)`."
+        )
+    inputs = {kind: _modalities(kind, kinds[kind]) for kind in sorted(kinds, key=lambda kind: kind != _keys.TUMOR)}
+    by_modality: dict[str, dict[str, AnnData]] = {}
+    for kind, modalities in inputs.items():
+        for modality, adata in modalities.items():
+            by_modality.setdefault(modality, {})[kind] = adata
+    features = {modality: _features(modality, parts) for modality, parts in by_modality.items()}
+    obs = _annotation(inputs)
+
+    with quiet_mudata():
+        mdata = MuData({name: _stack(name, parts, features[name], obs) for name, parts in by_modality.items()})
+    mdata.obs = obs.loc[mdata.obs_names].set_axis(text_index(mdata.obs_names))
+    dropped = {name: _dropped(name, parts, features[name]) for name, parts in by_modality.items()}
+    mdata.uns[_keys.COMBINE] = storable({"params": {"kinds": list(inputs)}, "dropped": dropped})
+    return mdata
+
+
+def _modalities(kind: str, given: Table | Mapping[str, Table]) -> dict[str, AnnData]:
+    tables = given if isinstance(given, Mapping) else {_keys.RNA: given}
+    if not tables:
+        raise ValueError(f"`{kind}=` holds no modality. Give at least one, as in `{kind}={{'rna': table}}`.")
+    return {modality: as_anndata(table, f"The {kind} {modality} table") for modality, table in tables.items()}
+
+
+def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
+    """Choose a modality's features, in the order of its first table."""
+    (first_kind, first), *others = parts.items()
+    kept = first.var_names
+    for kind, adata in others:
+        shared = kept[kept.isin(adata.var_names)]
+        if len(shared) < min(FEW_FEATURES, len(kept) / 2, adata.n_vars / 2):
+            raise ValueError(_why_unshared(modality, len(shared), {first_kind: first, kind: adata}))
+        if modality == _keys.RNA:
+            kept = shared
+    return text_index(kept)
+
+
+def _why_unshared(modality: str, n_shared: int, pair: Mapping[str, AnnData]) -> str:
+    (one, a), (other, b) = pair.items()
+    start = f"The {one} and {other} {modality} tables share {n_shared or 'no'} genes or features"
+    for kind, rows, names in (
+        (f"the {one} table is", a.obs_names, b.var_names),
+        (f"the {other} table is", b.obs_names, a.var_names),
+        ("both tables are", a.obs_names, b.obs_names),
+    ):
+        if rows.isin(names).sum() > n_shared:
+            return f"{start}: {kind} probably transposed. Put samples in rows and genes in columns, with `.T`."
+    return (
+        f"{start}. One has {some(a.var_names, 3)}; the other has {some(b.var_names, 3)}. Bring both to the same "
+        "identifiers with `oa.pp.map_genes`; give array probes as 'meth_probes'."
+    )
+
+
+def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:
+    """Merge the `obs` tables. Where a sample's modalities disagree, the first one counts."""
+    frames = {}
+    for kind, modalities in inputs.items():
+        merged = pd.concat([_own_columns(adata) for adata in modalities.values()])
+        frames[kind] = merged if merged.index.is_unique else merged.groupby(level=0, sort=False).first()
+    obs = pd.concat(frames.values())
+    kind_of = np.repeat(list(frames), [len(frame) for frame in frames.values()])
+    if (repeated := obs.index.duplicated(keep=False)).any():
+        raise ValueError(
+            f"The same sample names occur in the kinds {some(np.unique(kind_of[repeated]))}: "
+            f"{some(obs.index[repeated].unique())}. Names must be unique; add a prefix to one side's."
+        )
+    if _keys.KIND in obs:
+        own = obs.pop(_keys.KIND)
+        if (own.notna() & (own != kind_of)).any():
+            name = _keys.INPUT_KIND
+            while name in obs:
+                name += "_"
+            logger.warning("An input's own 'kind' column differs from its keyword; it is kept as obs[%r].", name)
+            obs[name] = own
+    obs.insert(0, _keys.KIND, pd.Categorical(kind_of, categories=text_index(list(frames))))
+    result = storable(obs)
+    if renamed := [f"{old} -> {new}" for old, new in zip(obs, result, strict=True) if str(old) != new]:
+        logger.warning("Renamed obs columns that could not be saved: %s.", some(renamed))
+    return result
+
+
+def _own_columns(adata: AnnData) -> pd.DataFrame:
+    obs = adata.obs if isinstance(adata.obs, pd.DataFrame) else adata.obs.to_memory()
+    return obs.astype(object).set_axis(text_index(adata.obs_names))
+
+
+def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs: pd.DataFrame) -> AnnData:
+    names = text_index(np.concatenate([adata.obs_names for adata in parts.values()]))
+    matrices: list[Any] = [adata.X for adata in parts.values()]
+    lazy = any(map(is_lazy, matrices))
+    if not lazy:
+        check_fits(4 * len(names) * len(features), f"The {modality} matrix", "Read it lazily, with Dask.")
+    matrix = concatenate(matrices, [adata.var_names.get_indexer(features) for adata in parts.values()])
+    if modality == _keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
+        for kind in parts:
+            rows = np.flatnonzero(obs.loc[names, _keys.KIND] == kind)
+            check_expression(Rows(matrix, rows), names[rows], f"kind {kind!r}")
+    var = next(iter(parts.values())).var
+    var = var if isinstance(var, pd.DataFrame) else var.to_memory()
+    return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.loc[features]))
+
+
+def _dropped(modality: str, parts: Mapping[str, AnnData], features: pd.Index) -> dict[str, pd.Index]:
+    dropped = {kind: adata.var_names[~adata.var_names.isin(features)] for kind, adata in parts.items()}
+    if counts := ", ".join(f"{len(names):,} from {kind}" for kind, names in dropped.items() if len(names)):
+        logger.warning("%s: kept %s features; dropped the unshared: %s.", modality, f"{len(features):,}", counts)
+    return dropped
