@@ -1,0 +1,50 @@
+"""Read gene sets from GMT files."""
+
+import csv
+from pathlib import Path
+
+import pandas as pd
+
+from oncoalign.io._open import PathName, open_text
+
+
+def read_gene_sets(path: PathName) -> pd.DataFrame:
+    """Read a GMT file, such as Reactome's or MSigDB's, as a table that decoupler takes too.
+
+    Each line holds a set's name, a description and its genes, separated by tabs. Names may have spaces, and the
+    description may be empty. Sets that share a name are kept apart as `name (description)`.
+
+    Parameters
+    ----------
+    path
+        The file, which may be compressed (`.gz`, `.zip`).
+
+    Returns
+    -------
+    One row for each set and gene, with the set in `source` and the gene in `target`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_gene_sets("ReactomePathways.gmt.zip")  # doctest: +SKIP
+    """
+    sets: dict[str, dict[str, list[str]]] = {}
+    with open_text(Path(path)) as file:
+        for cells in csv.reader(file, delimiter="\t"):
+            cells = [cell.strip() for cell in cells]
+            if genes := [gene for gene in cells[2:] if gene]:
+                sets.setdefault(cells[0], {}).setdefault(cells[1], []).extend(genes)
+            elif len(cells) == 1 and len(cells[0].replace(",", " ").split()) > 2 and not cells[0].startswith("#"):
+                raise ValueError(
+                    f"{path} has a line without tabs: {cells[0][:60]!r}. "
+                    "In a GMT file, tabs separate each set's name, description and genes."
+                )
+    if not sets:
+        raise ValueError(f"{path} holds no gene sets. Each line needs a name, a description and genes, between tabs.")
+    pairs = [
+        (name if len(namesakes) == 1 else f"{name} ({description})", gene)
+        for name, namesakes in sets.items()
+        for description, genes in namesakes.items()
+        for gene in dict.fromkeys(genes)
+    ]
+    return pd.DataFrame(pairs, columns=["source", "target"])
