@@ -118,6 +118,15 @@ class Rows:
             return lazy.transform(self, kernel, shared, per_row, n_columns or self.shape[1])
         return self.stack(kernel, *shared, per_row=per_row)
 
+    def mix(self, weights: sparse.csr_array) -> Any:
+        """Return `weights @ X` for sparse weights. It stays lazy if the matrix is lazy."""
+        weights = weights.astype(self.dtype)
+        if is_lazy(self.matrix):
+            from oncoalign._core import lazy
+
+            return lazy.mix(self.transform(np.asarray), weights)
+        return weights @ self.dense()
+
     def dense(self) -> np.ndarray:
         """Return these rows in memory. Do not write to the result: it may be a view of the matrix."""
         if isinstance(self.matrix, np.ndarray) and self.columns is None:

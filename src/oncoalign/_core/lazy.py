@@ -7,6 +7,7 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+from scipy import sparse
 
 from oncoalign._core.blocks import Kernel, Rows, add, join
 
@@ -77,3 +78,15 @@ def transform(rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequen
     tasks = _tasks("stack", rows, kernel, shared, per_row, None)
     meta = np.empty((0, 0), dtype=rows.dtype)
     return da.concatenate([da.from_delayed(task, (n, n_columns), meta=meta) for task, n in tasks])
+
+
+def _mix_columns(columns: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
+    return weights @ columns
+
+
+def mix(matrix: da.Array, weights: sparse.csr_array) -> da.Array:
+    """Mix rows, which takes whole columns: the one operation here that moves the matrix between workers."""
+    tall = matrix.rechunk((-1, max(1, CHUNK_BYTES // (matrix.shape[0] * matrix.dtype.itemsize))))
+    chunks = ((weights.shape[0],), tall.chunks[1])
+    mixed = tall.map_blocks(_mix_columns, dask.delayed(weights), chunks=chunks, meta=np.empty((0, 0), matrix.dtype))
+    return whole_rows(mixed)
