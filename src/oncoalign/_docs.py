@@ -22,6 +22,11 @@ SHARED = {
         "tumors\n    The tumors to consider: a boolean mask, sample names, one name, or a mapping such as"
         '\n    `{"lineage": "breast"}`. Models in a mask are ignored. By default all tumors.'
     ),
+    "screen": (
+        "screen\n    Models by drugs or genes, as an AnnData or DataFrame. NaN marks what was not measured.\n"
+        "id_key\n    The `obs` column that holds the names by which the screen knows the models."
+        " By default their sample names."
+    ),
     "flavor": 'flavor\n    `"celligner"` is the published method. By default, the best method that we have.',
     "seed": "seed\n    Seed of the random numbers. The same input and seed give the same result.",
     "copy": "copy\n    Return a changed copy, and leave `data` as it is.",

@@ -43,7 +43,8 @@ def store(
     needs
         The keys of the steps whose results this one read.
     obs, obsm
-        Series and DataFrames indexed by sample name. Other samples get missing values.
+        Series and DataFrames indexed by sample name. Other samples get missing values. An `obsm` array must
+        already have a row for every sample.
     obsp
         Sparse matrices over all samples.
     modality
@@ -63,7 +64,7 @@ def store(
 
     own = {
         "obs": {name: _for_all_samples(values, cohort.names) for name, values in (obs or {}).items()},
-        "obsm": {name: frame.reindex(cohort.names) for name, frame in (obsm or {}).items()},
+        "obsm": {name: v.reindex(cohort.names) if isinstance(v, pd.DataFrame) else v for name, v in (obsm or {}).items()},
         "obsp": dict(obsp or {}),
     }
     writes = [("", data, own)]
@@ -90,6 +91,7 @@ def store(
     }
     added = ", ".join(slot.lstrip("/") for slot in slots)
     logger.info("%s: done in %.1f s; added %s", key, time.perf_counter() - cohort.started, added or f"uns/{key}")
+    cohort.started = time.perf_counter()
 
 
 def _forget(cohort: Cohort, key: str) -> dict[str, Any]:
