@@ -1,0 +1,274 @@
+"""Plots of the alignment and of the calls made from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from oncoalign import _keys
+from oncoalign._cohort import Cohort, Data
+from oncoalign._docs import documented
+from oncoalign._pairs import from_obsp
+from oncoalign.pl import _map, _style
+
+_BASES = {False: _keys.X_UMAP_UNALIGNED, True: _keys.X_UMAP}
+_TITLES = {False: "Before alignment", True: "After alignment"}
+
+
+def _draw_maps(
+    cohort: Cohort, color: str, stages: Sequence[bool], ax: Sequence[Axes] | None, names: bool
+) -> list[Axes]:
+    maps = [cohort.obsm(_BASES[aligned]) for aligned in stages]
+    colors = _map.coloring(cohort, color)
+    if ax is None:
+        from matplotlib import pyplot as plt
+
+        size = (6.2 * len(stages) + 1.8, 6.2)
+        ax = plt.subplots(1, len(stages), figsize=size, layout="constrained", squeeze=False)[1][0]
+    for panel, aligned, coordinates in zip(ax, stages, maps, strict=True):
+        _map.draw_points(panel, cohort, coordinates, colors)
+        panel.set_title(_TITLES[aligned], loc="left", fontsize=11, color=_style.INK)
+        panel.set_xlabel("UMAP 1", loc="left", fontsize=7, color=_style.MUTED)
+        panel.set_ylabel("UMAP 2", loc="bottom", fontsize=7, color=_style.MUTED)
+    _map.draw_key(ax[-1], cohort, colors)
+    if names:
+        for panel, coordinates in zip(ax, maps, strict=True):
+            _map.name_groups(panel, cohort, coordinates, colors)
+    return list(ax)
+
+
+@documented
+def embedding(
+    data: Data,
+    color: str | None = None,
+    *,
+    aligned: bool = True,
+    annotate: bool = True,
+    ax: Axes | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> Axes:
+    """Draw the map from :func:`oncoalign.tl.umap`: tumors as small dots, and each kind of model as an outlined mark.
+
+    Parameters
+    ----------
+    %(data)s
+    color
+        The `obs` column, of labels or numbers, that gives the colours. By default `"lineage"`, or else the kind.
+    aligned
+        Draw the map after the alignment, or the one before it.
+    annotate
+        Write each label beside its group. A label whose samples are scattered is only in the legend.
+    %(ax)s
+    %(kinds)s
+
+    Returns
+    -------
+    The axes.
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    return _draw_maps(cohort, color or _default_color(cohort), [aligned], None if ax is None else [ax], annotate)[0]
+
+
+@documented
+def before_after(
+    data: Data,
+    color: str | None = None,
+    *,
+    annotate: bool = True,
+    ax: Sequence[Axes] | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> list[Axes]:
+    """Draw the maps before and after the alignment side by side, as :func:`oncoalign.pl.embedding` draws one.
+
+    Parameters
+    ----------
+    %(data)s
+    color
+        The `obs` column, of labels or numbers, that gives the colours. By default `"lineage"`, or else the kind.
+    annotate
+        Write each label beside its group.
+    ax
+        Two axes to draw on. By default a new figure is made.
+    %(kinds)s
+
+    Returns
+    -------
+    The two axes.
+    """
+    if ax is not None and np.shape(np.asarray(ax, dtype=object)) != (2,):
+        raise ValueError("`ax` must be two axes, as from `plt.subplots(1, 2)`. For one map, use `oa.pl.embedding`.")
+    cohort = Cohort(data, batch_key, tumor_label)
+    return _draw_maps(cohort, color or _default_color(cohort), [False, True], ax, annotate)
+
+
+def _default_color(cohort: Cohort) -> str:
+    return "lineage" if cohort.has_column("lineage") else cohort.batch_key
+
+
+@documented
+def cpc_eigenvalues(data: Data, *, ax: Axes | None = None) -> Axes:
+    """Draw the variance that the tumors have in excess of the models along each contrastive component.
+
+    Parameters
+    ----------
+    %(data)s
+    %(ax)s
+
+    Returns
+    -------
+    The axes. The components that the alignment removes are coloured.
+    """
+    stored = Cohort(data, all_tumors_by_default=True).uns(_keys.CPCA)
+    values, n_removed = np.asarray(stored["eigenvalues"]), int(stored["params"]["n_comps"])
+    numbers = np.arange(1, len(values) + 1)
+    ax = _style.axes(ax)
+    for name, part, color in (
+        ("removed", numbers <= n_removed, _style.RED),
+        ("kept", numbers > n_removed, _style.FAINT),
+    ):
+        if part.any():
+            ax.bar(numbers[part], values[part], color=color, label=name)
+    ax.axhline(0, color=_style.MUTED, linewidth=0.8)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Contrastive component", ylabel="Excess variance in tumors", xlim=(0.3, len(values) + 0.7))
+    ax.legend(frameon=False, fontsize=8)
+    return ax
+
+
+@documented
+def cpc_purity(
+    data: Data,
+    component: int = 1,
+    *,
+    purity: str = "purity",
+    ax: Axes | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> Axes:
+    """Draw the tumors' scores on a contrastive component against their purity.
+
+    Parameters
+    ----------
+    %(data)s
+    component
+        The component, counted from 1.
+    purity
+        The `obs` column of purities, such as `"cancer_fraction"` from the deconvolution.
+    %(ax)s
+    %(kinds)s
+
+    Returns
+    -------
+    The axes. The title gives Pearson's correlation.
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    scores = cohort.obsm(_keys.X_CPCA)
+    if component not in range(1, scores.shape[1] + 1):
+        raise ValueError(f"`component` must be between 1 and {scores.shape[1]}, not {component!r}.")
+    points = pd.DataFrame({"x": cohort.column(purity)[cohort.is_tumor], "y": scores.iloc[:, component - 1]}).dropna()
+    if len(points) < 3 or not pd.api.types.is_numeric_dtype(points["x"]):
+        raise ValueError(f"obs[{purity!r}] must hold numbers for at least three tumors. Name another with `purity=`.")
+    ax = _style.axes(ax, 4.4, 3.8)
+    ax.scatter(points["x"], points["y"], s=8, color=_style.BLUE, alpha=0.5, linewidths=0, rasterized=True)
+    ax.set(xlabel=_style.literal(purity), ylabel=f"Contrastive component {component}")
+    ax.set_title(f"r = {points['x'].corr(points['y']):.2f}, {len(points):,} tumors", loc="left", fontsize=9)
+    return ax
+
+
+@documented
+def classification(
+    data: Data,
+    label: str = "lineage",
+    *,
+    ax: Axes | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> Axes:
+    """Draw what the models of each annotation were called by :func:`oncoalign.tl.classify`, as a heat map.
+
+    Annotations that no tumor has, and that can therefore never be called, stand below a line.
+
+    Parameters
+    ----------
+    %(data)s
+    label
+        The `obs` column that was classified.
+    %(ax)s
+    %(kinds)s
+
+    Returns
+    -------
+    The axes. Each cell gives a number of models, and its colour their share of the row.
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    labels = cohort.labels(label)
+    called = cohort.labels(_keys.pred(label))[~cohort.is_tumor]
+    counts = pd.crosstab(labels[~cohort.is_tumor].fillna("not annotated"), called)
+    if counts.empty:
+        raise ValueError(f"No model has a call for {label!r}. Run `{_keys.made_by(_keys.pred(label))}` first.")
+    possible = counts.index.isin(labels[cohort.is_tumor])
+    matched = list(counts.index[possible])
+    rows, columns = [*matched, *counts.index[~possible]], [*matched, *counts.columns.difference(matched)]
+    table = counts.reindex(index=rows, columns=columns, fill_value=0).to_numpy()
+    shares = table / table.sum(axis=1, keepdims=True)
+
+    ax = _style.row_axes(ax, rows, width=3.6 + 0.24 * len(columns), margin=2.2)
+    image = ax.imshow(shares, cmap=_style.SEQUENTIAL, vmin=0, vmax=1, aspect="auto")
+    for row, column in np.argwhere(table):
+        color = "white" if shares[row, column] > 0.55 else _style.INK
+        ax.text(column, row, str(table[row, column]), ha="center", va="center", fontsize=6.5, color=color)
+    if 0 < len(matched) < len(rows):
+        ax.axhline(len(matched) - 0.5, color=_style.INK, linewidth=0.8)
+    ax.set_xticks(range(len(columns)), _style.literals(columns), rotation=45, ha="right", rotation_mode="anchor")
+    ax.set(xlabel="Called", ylabel="Annotated")
+    ax.figure.colorbar(image, ax=ax, shrink=0.5, label="Share of the row's models").ax.tick_params(labelsize=8)
+    return ax
+
+
+@documented
+def similarity_by_label(
+    data: Data,
+    label: str = "lineage",
+    *,
+    key: str = _keys.SIMILARITY,
+    ax: Axes | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> Axes:
+    """Draw, for the tumors of each label, the mean similarity of its own models beside that of all other models.
+
+    Parameters
+    ----------
+    %(data)s
+    label
+        The `obs` column that groups tumors and models.
+    %(key)s
+    %(ax)s
+    %(kinds)s
+
+    Returns
+    -------
+    The axes, with the labels whose own models match best at the top.
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    labels = cohort.labels(label)
+    means = from_obsp(cohort, key).groupby(labels[cohort.is_tumor]).mean()
+    if means.empty:
+        raise ValueError(f"No tumor has a label in obs[{label!r}]. Name another column.")
+    own = means.index.to_numpy()[:, None] == labels[~cohort.is_tumor].to_numpy()
+    order = np.argsort(-means.where(own).median(axis=1).to_numpy(), kind="stable")
+    values, own = means.to_numpy()[order], own[order]
+    heights = np.arange(len(values))[:, None] + np.random.default_rng(0).uniform(-0.27, 0.27, values.shape)
+
+    ax = _style.row_axes(ax, means.index[order], width=6.8, margin=2.0)
+    handles = [
+        ax.scatter(values[own], heights[own], s=13, color=_style.BLUE, edgecolors="white", linewidths=0.3, zorder=3),
+        ax.scatter(values[~own], heights[~own], s=5, color=_style.FAINT, linewidths=0, rasterized=True),
+    ]
+    ax.set(xlabel=_style.literal(f"A model's mean {key} to the tumors"), ylabel=_style.literal(f"Tumors' {label}"))
+    _style.legend(ax, handles, [f"same {label}", "other"], title="Models")
+    return ax
