@@ -1,0 +1,72 @@
+"""A transferred screen as a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from oncoalign import _keys
+from oncoalign._checks import check_fits
+from oncoalign._cohort import Cohort, Data, Selection
+from oncoalign._core.transfer import Transferred
+from oncoalign._docs import documented
+from oncoalign._log import some
+
+
+@documented
+def screen_predictions(
+    data: Data,
+    key: str = "screen",
+    *,
+    tumors: Selection | None = None,
+    features: str | Sequence[str] | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Return what :func:`oncoalign.tl.transfer_screen` predicted, with one row for each tumor and feature.
+
+    Parameters
+    ----------
+    %(data)s
+    key
+        The `key_added` of the transfer.
+    %(tumors)s
+    features
+        The drugs or genes to return. By default all.
+    %(kinds)s
+
+    Returns
+    -------
+    The columns `tumor`, `feature`, `prediction`, `lower` and `upper` (NaN where no measured model is near), and
+    `n_effective`, the effective number of models.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.rival_similarity(mdata, "combat")
+    >>> oa.tl.transfer_screen(mdata, mdata.uns["simulated"]["screen"], key="combat")
+    >>> oa.get.screen_predictions(mdata).shape
+    (14400, 6)
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    if _keys.transferred(key) not in data.obsm:
+        raise ValueError(f"No screen is stored as {key!r}. Run `oa.tl.transfer_screen(data, screen)` first.")
+    stored = pd.Index(list(cohort.uns(key)["features"]))
+    wanted = stored if features is None else pd.Index([features] if isinstance(features, str) else features).unique()
+    if len(unknown := wanted.difference(stored)):
+        raise ValueError(f"The screen has no {some(unknown)}. Choose from {some(stored, 20)}.")
+    names = cohort.select_tumors(tumors)
+    check_fits(40 * len(names) * len(wanted), "This table", "Choose fewer `tumors` or `features`.")
+    cells = np.ix_(cohort.positions(names), stored.get_indexer(wanted))
+    found = Transferred(*(data.obsm[_keys.transferred(key, part)][cells].ravel() for part in Transferred._fields))
+    return pd.DataFrame(
+        {
+            "tumor": pd.Categorical.from_codes(np.repeat(np.arange(len(names)), len(wanted)), names),
+            "feature": pd.Categorical.from_codes(np.tile(np.arange(len(wanted)), len(names)), wanted),
+            "prediction": found.prediction,
+            "lower": found.prediction - found.margin,
+            "upper": found.prediction + found.margin,
+            "n_effective": found.n_effective,
+        }
+    )

@@ -1,0 +1,105 @@
+"""Carry a drug or gene screen from models over to tumors."""
+
+import numpy as np
+
+from oncoalign import _keys
+from oncoalign._checks import check_count, check_fits
+from oncoalign._cohort import Cohort, Data
+from oncoalign._core.transfer import Transferred, near_thresholds, neighborhood_size, transfer
+from oncoalign._docs import documented
+from oncoalign._inputs import Table
+from oncoalign._log import logger
+from oncoalign._pairs import from_obsp
+from oncoalign._screens import screened
+from oncoalign._store import store
+
+
+@documented
+def transfer_screen(
+    data: Data,
+    screen: Table,
+    *,
+    id_key: str | None = None,
+    key: str = _keys.SIMILARITY,
+    key_added: str = "screen",
+    k: int | None = None,
+    min_similarity: float | None = None,
+    level: float = 0.9,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Predict each tumor's drug responses or gene dependencies from its most similar screened models.
+
+    A prediction says how a model like this tumor would respond in the screen. It is no forecast for the patient: see
+    :doc:`/accuracy/screens`. Check a screen with :func:`oncoalign.metrics.validate_transfer` before relying on it.
+
+    Parameters
+    ----------
+    %(data)s
+    %(screen)s
+    %(key)s
+    %(key_added)s
+    k
+        The number of models that a tumor draws on. By default twice the square root of the number screened.
+    min_similarity
+        A tumor gets a prediction only if a model at least this similar was measured. By default that model must be
+        among the tumor's nearest of all models, screened or not, and no low outlier among all tumors' best matches.
+    level
+        The share of measurements that the intervals should cover.
+    %(kinds)s
+    %(copy)s
+
+    Returns
+    -------
+    `None`, or the copy. Read the result with :func:`oncoalign.get.screen_predictions`. With the default `key_added`:
+
+    `obsm["screen_prediction"]`, `obsm["screen_margin"]`
+        The prediction and half the width of its interval. NaN for models, and where no measured model is near.
+    `obsm["screen_n_effective"]`
+        The effective number of models behind it.
+    `uns["screen"]`
+        `params`, and `features`, the names of those arrays' columns.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.tl.transfer_screen(mdata, mdata.uns["simulated"]["screen"])
+    >>> mdata.obsm["screen_prediction"].shape
+    (750, 24)
+    """
+    check_count("k", k)
+    if not 0 < level < 1:
+        raise ValueError(f"`level` must lie between 0 and 1, such as 0.9, not {level!r}.")
+    cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    if key_added in cohort.data.obsp or "features" not in cohort.data.uns.get(key_added, ["features"]):
+        raise ValueError(
+            f"{key_added!r} already names another result, which would be lost. Choose another `key_added`."
+        )
+    scores = from_obsp(cohort, key).dropna(axis=1, how="all").fillna(-np.inf)
+    table = screened(cohort, screen, id_key, scores.columns)
+    shape = (len(cohort.names), table.shape[1])
+    check_fits(12 * shape[0] * shape[1], "This transfer", "Subset the screen to the features of interest.")
+    k = k or neighborhood_size(len(table))
+
+    # Models take part as rows without any score, so that the results need no padding.
+    padded = scores[table.index].reindex(cohort.names, fill_value=-np.inf).to_numpy()
+    thresholds = np.full(shape[0], np.inf)
+    thresholds[cohort.is_tumor] = near_thresholds(scores.to_numpy()) if min_similarity is None else min_similarity
+    result = transfer(padded, table.to_numpy(), thresholds, k, level)
+    n_near = np.count_nonzero(padded.max(axis=1) >= thresholds)
+    logger.info(
+        "%s: %d of %d tumors are near one of the %d screened models.", key_added, n_near, len(scores), len(table)
+    )
+    store(
+        cohort,
+        key_added,
+        params={"key": key, "id_key": id_key, "k": k, "min_similarity": min_similarity, "level": level},
+        needs=[key],
+        info={"features": table.columns},
+        obsm={_keys.transferred(key_added, part): getattr(result, part) for part in Transferred._fields},
+    )
+    return cohort.result
