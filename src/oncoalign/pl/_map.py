@@ -61,7 +61,9 @@ def draw_points(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Col
     styles = {cohort.tumor_label: dots} | {kind: marks | {"marker": mark} for kind, mark in _markers(cohort).items()}
     for kind, style in styles.items():
         chosen = cohort.kind[rows] == kind
-        ax.scatter(*points[chosen].T, c=colors.rgba[rows[chosen]], label=_style.literal(kind), **style)
+        ax.scatter(
+            points[chosen, 0], points[chosen, 1], c=colors.rgba[rows[chosen]], label=_style.literal(kind), **style
+        )
     ax.margins(0.08)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=_style.FAINT)
@@ -102,7 +104,7 @@ def name_groups(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Col
     """Write each label near its group, in the spot that hides the fewest points and no other label."""
     rows = cohort.positions(coordinates.index)
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
-    extent = 0.95 * ax.bbox.size * 72 / ax.figure.dpi  # all lengths below are in typographic points
+    extent = 0.95 * np.array(ax.bbox.size) * 72 / ax.figure.dpi  # all lengths below are in typographic points
     points = (coordinates.to_numpy(dtype=float)[:, :2] - low) / (high - low) * extent
     angles, radii = np.meshgrid(np.linspace(0, 2 * np.pi, 16, endpoint=False), np.arange(4, 70, 6))
     directions = np.column_stack([np.cos(angles).ravel(), np.sin(angles).ravel()])

@@ -41,9 +41,11 @@ def axes(ax: Axes | None, width: float = 5.0, height: float = 3.6) -> Axes:
     return ax
 
 
-def row_axes(ax: Axes | None, names: Sequence[Any] | pd.Index | pd.Series, width: float = 5.5) -> Axes:
-    """Return axes with one named row for each name, at heights 0, 1, ... from the top."""
-    ax = axes(ax, width, 1.3 + 0.21 * len(names))
+def row_axes(
+    ax: Axes | None, names: Sequence[Any] | pd.Index | pd.Series, width: float = 5.5, margin: float = 1.3
+) -> Axes:
+    """Return axes with one named row for each name, at heights 0, 1, ... from the top. Sizes are in inches."""
+    ax = axes(ax, width, margin + 0.21 * len(names))
     ax.set_yticks(range(len(names)), literals(names))
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
@@ -67,7 +69,13 @@ def palette(labels: Iterable[Any]) -> dict[Any, str]:
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], title: object = None, **options: Any) -> None:
     """Put a legend to the right of the axes. Labels stay literal, even those that start with an underscore."""
-    defaults = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False, "fontsize": 8, "title_fontsize": 8}
+    defaults: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (1.01, 1),
+        "frameon": False,
+        "fontsize": 8,
+        "title_fontsize": 8,
+    }
     heading = None if title is None else literal(title)
     box = ax.legend(handles, [" "] * len(handles), title=heading, alignment="left", **(defaults | options))
     for text, label in zip(box.get_texts(), literals(labels), strict=True):

@@ -1,0 +1,192 @@
+"""The genes and pathways in which a model agrees with, and departs from, a selection of tumors."""
+
+import numpy as np
+import pandas as pd
+
+from oncoalign import _keys
+from oncoalign._checks import check_count
+from oncoalign._cohort import Cohort, Data, Selection
+from oncoalign._core.blocks import Rows
+from oncoalign._docs import documented
+from oncoalign._gene_sets import GeneSets, gene_set_table, membership
+from oncoalign.get._choice import check_model
+
+#: The other samples' variance counts as this many tumors, which gives a small selection a usable spread.
+PRIOR_TUMORS = 3
+#: How many standard deviations make a gene's agreement, and its departure, worth naming.
+NOTABLE_AGREEMENT, NOTABLE_DEPARTURE = 1.0, 2.0
+SIGNIFICANCE = 0.05
+
+
+def _moments(block: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    shifted = block - origin
+    return np.array([shifted.sum(axis=0), np.einsum("ij,ij->j", shifted, shifted)], dtype=np.float64)
+
+
+def _mean_and_squares(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the column means and sums of squared deviations. Sums around a near `origin` keep their precision."""
+    sums, squares = rows.sum(_moments, origin)
+    return origin + sums / len(rows), np.maximum(squares - sums**2 / len(rows), 0)
+
+
+def _contrasts(cohort: Cohort, model: str, tumors: Selection | None, modality: str, layer: str | None) -> pd.DataFrame:
+    """Compare the model and the tumors with all other samples, and with each other, gene by gene."""
+    check_model(cohort, model)
+    adata = cohort.modality(modality)
+    rows = Rows(cohort.sides(adata, layer)[0].matrix)
+    is_model, selected = adata.obs_names == model, adata.obs_names.isin(cohort.select_tumors(tumors))
+    if not is_model.any() or not selected.any():
+        lacking = "the selected tumors have" if is_model.any() else f"{model!r} has"
+        raise ValueError(f"There is nothing to compare: {lacking} no {modality!r} data. Choose other samples.")
+    others = ~(is_model | selected)
+    if others.sum() < 2:
+        raise ValueError("An explanation needs other samples to compare with. Give the whole cohort, not a subset.")
+    value = rows.subset(is_model).dense()[0]
+    mean, squares = _mean_and_squares(rows.subset(selected), value)
+    background, background_squares = _mean_and_squares(rows.subset(others), value)
+    background_variance = background_squares / (others.sum() - 1)
+    measured = np.isfinite(mean + background)
+    if not (background_variance[measured] > 0).any():
+        raise ValueError(f"No feature of {modality!r} both varies and is measured in all samples. Fill its gaps first.")
+    # The floor keeps genes that hardly vary from leading the table.
+    floor = 0.25 * np.median(background_variance[measured & (background_variance > 0)])
+    variance = (squares + PRIOR_TUMORS * background_variance) / (selected.sum() - 1 + PRIOR_TUMORS)
+    table = {
+        "model": value,
+        "tumors": mean,
+        "others": background,
+        "model_score": (value - background) / np.sqrt(background_variance + floor),
+        "tumor_score": (mean - background) / np.sqrt(background_variance + floor),
+        "departure": (value - mean) / np.sqrt(variance + floor),
+    }
+    return pd.DataFrame(table, index=adata.var_names.rename("gene"))[measured]
+
+
+def _shared(table: pd.DataFrame) -> pd.Series:
+    """Return the smaller of the two scores where they point the same way, and 0 elsewhere."""
+    scores = table[["model_score", "tumor_score"]]
+    return scores.min(axis=1).clip(lower=0) + scores.max(axis=1).clip(upper=0)
+
+
+def _with_status(table: pd.DataFrame, agrees: pd.Series, departs: pd.Series) -> pd.DataFrame:
+    """Name each row's status, the stronger one if both hold, and sort by status and then by strength."""
+    agreement, departure = table["agreement"].abs(), table["departure"].abs()
+    codes = np.select([agrees & ~(departs & (departure > agreement)), departs], [0, 1], 2)
+    status = pd.Categorical.from_codes(codes, ["agrees", "departs", "neutral"])
+    return table.assign(status=status).iloc[np.lexsort((-np.where(codes == 0, agreement, departure), codes))]
+
+
+@documented
+def explain_genes(
+    data: Data,
+    model: str,
+    tumors: Selection | None = None,
+    *,
+    layer: str | None = _keys.ALIGNED,
+    modality: str = _keys.RNA,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """List the genes in which a model agrees with, and departs from, a selection of tumors.
+
+    A gene agrees when it sets both the model and the tumors apart from all other samples, in the same direction.
+
+    Parameters
+    ----------
+    %(data)s
+    model
+        The model's name.
+    %(tumors)s
+    layer
+        The values to compare. The aligned ones show what is peculiar to this model; `None` takes `.X`, in which the
+        differences between all models and all tumors show too.
+    %(modality)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each gene: those that agree, those that depart, then the rest, each strongest first.
+
+    `model`, `tumors`, `others`
+        The model's value, the tumors' mean, and the mean of all other samples.
+    `model_score`, `tumor_score`, `agreement`
+        How far each lies from the other samples, in their standard deviations, and the part that both share.
+    `departure`
+        The model less the tumors, in the tumors' standard deviations.
+    `status`
+        `"agrees"` from an agreement of ±1, `"departs"` from a departure of ±2 (the larger if both), or `"neutral"`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> genes = oa.get.explain_genes(mdata, "SIM-M001", tumors={"lineage": "sim_01"})
+    >>> list(genes["status"].unique())
+    ['agrees', 'departs', 'neutral']
+    """
+    table = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, modality, layer)
+    table.insert(5, "agreement", _shared(table))
+    agrees, departs = table["agreement"].abs() >= NOTABLE_AGREEMENT, table["departure"].abs() >= NOTABLE_DEPARTURE
+    return _with_status(table, agrees, departs)
+
+
+@documented
+def explain_pathways(
+    data: Data,
+    model: str,
+    tumors: Selection | None = None,
+    *,
+    gene_sets: GeneSets,
+    min_genes: int = 5,
+    layer: str | None = _keys.ALIGNED,
+    modality: str = _keys.RNA,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """List the pathways in which a model agrees with, and departs from, a selection of tumors.
+
+    Activities are the t values of decoupler's univariate linear model on the gene scores of
+    :func:`oncoalign.get.explain_genes`. Its p-values treat genes as independent: use them to sort, not to prove.
+
+    Parameters
+    ----------
+    %(data)s
+    model
+        The model's name.
+    %(tumors)s
+    gene_sets
+        A table with `source`, `target` and perhaps `weight`, a mapping of names to genes, or the path of a GMT file.
+    min_genes
+        Sets with fewer measured genes are left out.
+    layer
+        The values to compare; `None` takes `.X`.
+    %(modality)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each pathway: those that agree, those that depart, then the rest, each strongest first.
+
+    `model_score`, `tumor_score`, `agreement`, `agreement_padj`
+        The activity in each against all other samples, the part that both share, and the larger adjusted p-value.
+    `departure`, `departure_padj`
+        The activity in the model against the tumors, and its adjusted p-value.
+    `status`
+        `"agrees"` or `"departs"` where that p-value is under 0.05 (the stronger if both), or `"neutral"`.
+    """
+    import decoupler as dc
+
+    check_count("min_genes", min_genes)
+    genes = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, modality, layer)
+    net = gene_set_table(gene_sets)
+    if membership(net, genes.index)[1].sum(axis=1).max() < min_genes:
+        raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
+    contrasts = genes[["model_score", "tumor_score", "departure"]].T
+    table, padj = (part.T.rename_axis("pathway") for part in dc.mt.ulm(contrasts, net, tmin=min_genes, empty=False))
+    table.insert(2, "agreement", _shared(table))
+    table.insert(
+        3, "agreement_padj", padj[["model_score", "tumor_score"]].max(axis=1).where(table["agreement"] != 0, 1)
+    )
+    table["departure_padj"] = padj["departure"]
+    return _with_status(table, table["agreement_padj"] < SIGNIFICANCE, table["departure_padj"] < SIGNIFICANCE)

@@ -1,0 +1,237 @@
+"""Rank models for tumors, and tumors for a model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from oncoalign import _keys
+from oncoalign._checks import check_count
+from oncoalign._cohort import Cohort, Data, Selection
+from oncoalign._core.ranking import bootstrap_ranks, fill_gaps
+from oncoalign._docs import documented
+from oncoalign._pairs import from_obsp
+from oncoalign.get._choice import Choice, annotation, check_model
+
+#: Two rankings disagree on a model whose places in them lie more than this share of the list apart.
+DISAGREEMENT = 0.2
+
+
+@documented
+def rank_models(
+    data: Data,
+    tumors: Selection | None = None,
+    *,
+    key: str = _keys.SIMILARITY,
+    groupby: str | None = None,
+    n_boot: int = 200,
+    seed: int = 0,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Rank all models as stand-ins for a selection of tumors, and say whether any is good.
+
+    The rank follows the mean similarity to the tumors. The verdict does not follow the rank: it compares a model's
+    distance to the tumors in `obsm["X_aligned"]` with their distance to each other, so even the first can be poor.
+    See :doc:`/verdicts`.
+
+    Parameters
+    ----------
+    %(data)s
+    %(tumors)s
+    %(key)s
+    groupby
+        The `obs` column that divides the other tumors into groups, for the specificity. By default `"lineage"`;
+        without that column they are one group.
+    n_boot
+        The number of resamples of the tumors.
+    %(seed)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each model, best first. Models with no score for these tumors come last, with no rank.
+
+    `rank`, `rank_low`, `rank_high`
+        The rank and its 95% bootstrap interval. One tumor gives no interval.
+    `similarity`, `n_tumors`
+        The mean similarity, in which a missing pair counts as that tumor's lowest score, and the number of pairs.
+    `specificity`, `rival`
+        That mean, less the mean for the group of other tumors that the model resembles most, and that group's name.
+    `distance`, `verdict`
+        The relative distance: `"good"` up to 1.25, `"fair"` up to 1.5, else `"poor"`. Both are missing until
+        :func:`oncoalign.tl.align` has run.
+
+    The models' kind, `lineage` and `subtype` follow, where the data has them.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> best = oa.get.rank_models(mdata, tumors={"subtype": "sim_01a"}).iloc[0]
+    >>> best["subtype"], best["verdict"]
+    ('sim_01a', 'good')
+    """
+    check_count("n_boot", n_boot)
+    cohort = Cohort(data, batch_key, tumor_label)
+    choice = Choice(cohort, key)
+    selected = choice.select(tumors)
+    table = choice.rank(selected)
+    ranks = table["rank"].dropna()
+    interval = pd.DataFrame(index=ranks.index, columns=["rank_low", "rank_high"])
+    if selected.sum() > 1:
+        block = fill_gaps(choice.scores[selected]).take(choice.models.get_indexer(ranks.index), axis=1)
+        low, high = bootstrap_ranks(block, n_boot, seed)
+        interval = interval.assign(rank_low=np.minimum(low, ranks), rank_high=np.maximum(high, ranks))
+    rivals = choice.rivals(selected, groupby or ("lineage" if cohort.has_column("lineage") else None))
+    parts = [
+        table.pop("rank"),
+        interval.astype("Int64"),
+        table.assign(specificity=table["similarity"] - rivals["similarity"], rival=rivals["rival"]),
+        choice.judge(selected).loc[ranks.index],
+        annotation(cohort, table.index),
+    ]
+    return pd.concat([part.reindex(table.index) for part in parts], axis=1)
+
+
+@documented
+def model_gaps(
+    data: Data,
+    groupby: str = "lineage",
+    *,
+    key: str = _keys.SIMILARITY,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Find the groups of tumors that lack a good model, by the verdicts of :func:`oncoalign.get.rank_models`.
+
+    Parameters
+    ----------
+    %(data)s
+    groupby
+        The `obs` column that groups the tumors.
+    %(key)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each group, the worst served first: `gap` (no model is good), `n_tumors`, `n_good` and `n_fair`; then
+    the `model` that lies nearest, with its `rank`, `similarity`, `distance` and `verdict`. Groups in which no tumor
+    has both a score and expression are left out.
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    choice = Choice(cohort, key)
+    cohort.obsm(_keys.X_ALIGNED)  # a gap cannot be told without verdicts
+    codes, names = pd.factorize(cohort.labels(groupby)[cohort.is_tumor].where(choice.scored), sort=True)
+    rows = {}
+    for code, name in enumerate(names):
+        selected = codes == code
+        table = choice.rank(selected).join(choice.judge(selected)).dropna()
+        if len(table):
+            model, counts = table["distance"].idxmin(), table["verdict"].value_counts()
+            rows[name] = {
+                "gap": counts["good"] == 0,
+                "n_tumors": selected.sum(),
+                "n_good": counts["good"],
+                "n_fair": counts["fair"],
+                "model": model,
+                **table.loc[model].drop("n_tumors"),
+            }
+    if not rows:
+        raise ValueError(
+            f"No tumor with a score in obsp[{key!r}] has a value in obs[{groupby!r}]. Name another column."
+        )
+    gaps = pd.DataFrame.from_dict(rows, orient="index").astype({"verdict": table["verdict"].dtype})
+    return gaps.rename_axis(groupby).sort_values("distance", ascending=False, kind="stable")
+
+
+@documented
+def nearest_tumors(
+    data: Data,
+    model: str,
+    *,
+    k: int = 25,
+    key: str = _keys.SIMILARITY,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """List the tumors that a model resembles most.
+
+    Parameters
+    ----------
+    %(data)s
+    model
+        The model's name.
+    k
+        The number of tumors.
+    %(key)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each tumor, nearest first: `rank`, `similarity`, and its `lineage` and `subtype` where known.
+    """
+    check_count("k", k)
+    cohort = Cohort(data, batch_key, tumor_label)
+    check_model(cohort, model)
+    scores = from_obsp(cohort, key)[model].dropna().nlargest(k).rename_axis("tumor")
+    if scores.empty:
+        raise ValueError(f"obsp[{key!r}] has no score for {model!r}. It may lack a modality; try another `key`.")
+    table = pd.DataFrame({"rank": range(1, len(scores) + 1), "similarity": scores})
+    return table.join(annotation(cohort, scores.index).drop(columns=cohort.batch_key))
+
+
+@documented
+def consensus_ranking(
+    data: Data,
+    tumors: Selection | None = None,
+    *,
+    keys: Sequence[str] = (_keys.SIMILARITY, _keys.PATHWAY_SIMILARITY),
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Rank the models by several similarities together, and show where these disagree.
+
+    Ranks are combined, not scores, so the similarities need not share a scale.
+
+    Parameters
+    ----------
+    %(data)s
+    %(tumors)s
+    keys
+        Two or more similarities in `obsp`. By default that of the alignment and the multi-omic one.
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each model, best first. Models that some similarity does not score come last, with no `rank`.
+
+    `rank`, `mean_percentile`
+        The joint rank, by the mean of the model's places in the lists, from 0 (first) to 1 (last).
+    `rank_<key>`
+        The rank under each similarity, as in :func:`oncoalign.get.rank_models`.
+    `disagreement`, `favored_by`
+        The gap between its best and worst place, and, where that is over 0.2, the similarity that places it best.
+    `distance`, `verdict`
+        As in :func:`oncoalign.get.rank_models`, followed by the same annotation.
+    """
+    if isinstance(keys, str) or len(set(keys)) < 2:
+        raise ValueError("`keys` must name two similarities or more. For one, use `oa.get.rank_models`.")
+    cohort = Cohort(data, batch_key, tumor_label)
+    by_key = {}
+    for key in keys:
+        choice = Choice(cohort, key)
+        by_key[key] = choice.rank(choice.select(tumors))["rank"].reindex(choice.models)
+    ranks = pd.DataFrame(by_key)
+    places = (ranks.astype(float) - 1) / (ranks.count() - 1).clip(lower=1)
+    complete = places.notna().all(axis=1)
+    gap = (places.max(axis=1) - places.min(axis=1)).where(complete)
+    table = ranks.add_prefix("rank_").assign(
+        disagreement=gap, favored_by=places.fillna(np.inf).idxmin(axis=1).where(gap > DISAGREEMENT)
+    )
+    table.insert(0, "mean_percentile", places.mean(axis=1))
+    table.insert(0, "rank", table["mean_percentile"].where(complete).rank(method="first").astype("Int64"))
+    judged = choice.judge(choice.tumors.isin(cohort.select_tumors(tumors)))
+    return table.join([judged, annotation(cohort, table.index)]).sort_values(["rank", "mean_percentile"])
