@@ -56,7 +56,7 @@ def draw_points(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Col
     order = np.random.default_rng(0).permutation(len(coordinates))  # so that no group hides another
     rows, points = cohort.positions(coordinates.index)[order], coordinates.to_numpy()[order, :2]
     size = float(np.clip(400 / np.sqrt(len(points)), 2.5, 16))
-    dots = {"s": size, "alpha": 0.6, "linewidths": 0, "rasterized": True}
+    dots = {"s": size, "alpha": 0.5, "linewidths": 0, "rasterized": True}
     marks = {"s": 6 + 1.5 * size, "edgecolors": _style.INK, "linewidths": 0.45}
     styles = {cohort.tumor_label: dots} | {kind: marks | {"marker": mark} for kind, mark in _markers(cohort).items()}
     for kind, style in styles.items():
@@ -92,41 +92,49 @@ def draw_key(ax: Axes, cohort: Cohort, colors: Coloring) -> None:
 
 
 def _anchor(points: np.ndarray, own: np.ndarray, is_tumor: np.ndarray) -> np.ndarray | None:
-    """Return the heart of a label's tumors, or else of its models; nothing if these are scattered among others."""
+    """Return the heart of a label's tumors, or else of its models; nothing if these are few or scattered."""
+    if own.sum() < 3:
+        return None
     members = points[own & is_tumor] if (own & is_tumor).any() else points[own]
     members = members[:: 1 + len(members) // 300]
     heart = members[nearest(members, members, max(2, len(members) // 3))[1][:, -1].argmin()]
     around = nearest(heart[None], points, min(20, 2 * own.sum()))[0]
-    return heart if own.sum() >= 3 and own[around].mean() >= 0.4 else None
+    return heart if own[around].mean() >= 0.4 else None
+
+
+def _covered(points: np.ndarray, centres: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """Count the points (the last axis but one) in each box of these centres and half sizes."""
+    return (np.abs(points - centres) < half).all(axis=-1).sum(axis=-1)
 
 
 def name_groups(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Coloring) -> None:
-    """Write each label near its group, in the spot that hides the fewest points and no other label."""
+    """Write each label near its group, in the spot that hides the fewest points and crosses no other label."""
     rows = cohort.positions(coordinates.index)
+    labels, is_tumor = colors.values.to_numpy()[rows], cohort.is_tumor[rows]
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     extent = 0.95 * np.array(ax.bbox.size) * 72 / ax.figure.dpi  # all lengths below are in typographic points
     points = (coordinates.to_numpy(dtype=float)[:, :2] - low) / (high - low) * extent
     angles, radii = np.meshgrid(np.linspace(0, 2 * np.pi, 16, endpoint=False), np.arange(4, 70, 6))
     directions = np.column_stack([np.cos(angles).ravel(), np.sin(angles).ravel()])
     obstacles = points[:: 1 + len(points) // 3000]
-    placed = np.empty((0, 4))
+    boxes, halves, leaders = np.empty((3, 0, 2))
     for name, color in colors.palette.items():
-        anchor = (
-            _anchor(points, own, cohort.is_tumor[rows])
-            if (own := colors.values.to_numpy()[rows] == name).any()
-            else None
-        )
-        if anchor is None:
+        if (anchor := _anchor(points, labels == name, is_tumor)) is None:
             continue
         half = np.array([0.31 * len(name) + 0.3, 0.75]) * FONT_SIZE
-        centres = anchor + directions * (radii.reshape(-1, 1) + half)
-        hidden = (np.abs(obstacles - centres[:, None]) < half + 2).all(axis=2).sum(axis=1)
-        clashes = (np.abs(placed[:, :2] - centres[:, None]) < half + placed[:, 2:]).all(axis=2).any(axis=1)
-        outside = ((centres < half) | (centres > extent - half)).any(axis=1)
-        cost = np.where(clashes | outside, np.inf, 14 * np.sqrt(hidden) + radii.ravel())
+        spots = anchor + directions * (radii.reshape(-1, 1) + half)
+        lines = np.linspace(anchor, spots, 20, axis=1)
+        clashes = (
+            _covered(boxes, spots[:, None], half + halves)
+            + _covered(leaders, spots[:, None], half)
+            + _covered(lines[:, :, None], boxes, halves).sum(axis=1)
+            + ((spots < half) | (spots > extent - half)).any(axis=1)
+        )
+        cost = np.where(clashes, np.inf, 14 * np.sqrt(_covered(obstacles, spots[:, None], half + 2)) + radii.ravel())
         if np.isfinite(cost[best := cost.argmin()]):
-            placed = np.vstack([placed, [*centres[best], *half]])
-            _write(ax, name, color, anchor / extent, centres[best] / extent)
+            boxes, halves = np.vstack([boxes, spots[best]]), np.vstack([halves, half])
+            leaders = np.vstack([leaders, lines[best]])
+            _write(ax, name, color, anchor / extent, spots[best] / extent)
 
 
 def _write(ax: Axes, name: str, color: str, anchor: np.ndarray, position: np.ndarray) -> None:
