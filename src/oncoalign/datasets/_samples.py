@@ -66,6 +66,9 @@ def draw_samples(rng: np.random.Generator, n_tumors: int, n_models: int) -> Samp
 
     patient = np.arange(n)
     siblings, elders = rng.choice(np.flatnonzero(is_model), (2, max(1, n_models // 30)), replace=False)
+    lineage = subtype // SUBTYPES_PER_LINEAGE
+    spare = np.bincount(lineage[is_model])[lineage[siblings]] > 1  # a lineage keeps its only line
+    siblings, elders = siblings[spare], elders[spare]
     for values in (patient, subtype, undifferentiated):
         values[siblings] = values[elders]
     programmes[siblings] = 0.95 * programmes[elders] + 0.3 * programmes[siblings]
