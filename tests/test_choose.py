@@ -1,0 +1,233 @@
+import anndata as ad
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist, pdist
+from scipy.stats import linregress
+
+import oncoalign as oa
+
+GROUP = {"lineage": "sim_01"}
+
+
+def with_scores(scores, key="similarity", adata=None):
+    n, m = np.shape(scores)
+    if adata is None:
+        names = [f"t{i}" for i in range(n)] + [f"m{i}" for i in range(m)]
+        adata = ad.AnnData(obs=pd.DataFrame({"kind": ["tumor"] * n + ["line"] * m}, index=names))
+    adata.obsp[key] = np.pad(np.asarray(scores, dtype=float), ((0, m), (n, 0)), constant_values=np.nan)
+    return adata
+
+
+@pytest.fixture
+def planted():
+    """Three clouds of 40 tumors. m0 and m1 lie in a, m2 in b, m3 near b, and none in c."""
+    rng = np.random.default_rng(0)
+    centres = 30 * np.eye(4, 20)
+    tumors = np.repeat(centres[:3], 40, axis=0) + rng.normal(size=(120, 20))
+    models = centres[[0, 0, 1, 1, 3, 3]] + 0.5 * rng.normal(size=(6, 20))
+    models[3, -1] += 7
+    adata = with_scores(-cdist(tumors, models))
+    adata.obsm["X_aligned"] = np.vstack([tumors, models])
+    adata.obs["lineage"] = [*np.repeat(list("abc"), 40), *"aabbzz"]
+    return adata
+
+
+def test_verdicts_follow_the_distance_between_the_tumors(planted):
+    table = oa.get.rank_models(planted, {"lineage": "b"})
+    assert list(table.index[:2]) == ["m2", "m3"]
+    assert list(table["verdict"]) == ["good", "fair", "poor", "poor", "poor", "poor"]
+    tumors, models = planted.obsm["X_aligned"][40:80], planted[table.index].obsm["X_aligned"]
+    np.testing.assert_allclose(table["distance"], np.median(cdist(models, tumors), axis=1) / np.median(pdist(tumors)))
+
+
+def test_the_same_model_is_worse_for_tumors_that_are_more_alike(planted):
+    points = planted.obsm["X_aligned"]
+    points[40:80] = points[40:80].mean(axis=0) + 0.2 * (points[40:80] - points[40:80].mean(axis=0))
+    assert oa.get.rank_models(planted, {"lineage": "b"}).loc["m2", "verdict"] == "poor"
+
+
+@pytest.mark.parametrize("tumors", [{"lineage": "c"}, "t100", ["t100", "t101"], None])
+def test_no_model_is_good_for_unmatched_or_mixed_tumors(planted, tumors):
+    assert set(oa.get.rank_models(planted, tumors)["verdict"]) == {"poor"}
+
+
+def test_one_tumor_has_a_verdict_but_no_interval(planted):
+    table = oa.get.rank_models(planted, "t45")
+    assert (table.index[0], table["verdict"].iloc[0]) == ("m2", "good")
+    assert table["rank_low"].isna().all()
+
+
+def test_every_way_to_select_gives_one_answer(planted):
+    mask = planted.obs["lineage"] == "a"  # holds two models too
+    expected = oa.get.rank_models(planted, {"lineage": "a"})
+    for tumors in (mask, mask.to_numpy(), mask[::-1], planted.obs_names[mask]):
+        pd.testing.assert_frame_equal(oa.get.rank_models(planted, tumors=tumors), expected)
+
+
+def test_specificity_is_the_margin_over_the_nearest_other_group(planted):
+    means = oa.get.similarity(planted).groupby(planted.obs["lineage"]).mean()
+    table = oa.get.rank_models(planted, {"lineage": "a"}).sort_index()
+    np.testing.assert_allclose(table["specificity"], means.loc["a"] - means.drop("a").max())
+    assert list(table["rival"]) == list(means.drop("a").idxmax())
+    assert oa.get.rank_models(planted)["specificity"].isna().all()
+
+
+def test_interval_is_wide_only_where_the_tumors_disagree():
+    noise = np.random.default_rng(0).normal(size=(50, 6))
+    table = oa.get.rank_models(with_scores(noise - noise.mean(axis=0) + [-5, 0, 0, 0, 0, 5]))
+    assert table[["rank_low", "rank_high"]].to_numpy().tolist() == [[1, 1], *[[2, 5]] * 4, [6, 6]]
+
+
+def test_a_gap_counts_as_the_tumors_lowest_score():
+    nan = np.nan
+    table = oa.get.rank_models(with_scores([[nan, 0.9, 0.8, 0.0], [nan, nan, 0.6, 0.1], [nan] * 4]))
+    assert list(table.index) == ["m2", "m1", "m3", "m0"]
+    np.testing.assert_allclose(table["similarity"], [0.7, 0.5, 0.05, nan])
+    assert list(table["n_tumors"]) == [2, 1, 2, 0] and table["rank"].isna().tolist() == [False] * 3 + [True]
+
+
+def test_without_an_alignment_there_are_ranks_but_no_verdicts(planted, caplog):
+    del planted.obsm["X_aligned"]
+    table = oa.get.rank_models(planted, {"lineage": "b"})
+    assert table.index[0] == "m2" and table["verdict"].isna().all() and "oa.tl.align" in caplog.text
+    with pytest.raises(ValueError, match="oa.tl.align"):
+        oa.get.model_gaps(planted)
+
+
+@given(n=st.integers(1, 9), m=st.integers(1, 7), gaps=st.floats(0, 0.8), seed=st.integers(0, 999))
+def test_tables_are_coherent_for_any_scores(n, m, gaps, seed):
+    rng = np.random.default_rng(seed)
+    scores = np.where(rng.random((n, m)) < gaps, np.nan, rng.integers(4, size=(n, m)))
+    scores[0, 0] = 1
+    adata = with_scores(scores)
+    adata.obsm["X_aligned"] = np.where(rng.random((n + m, 1)) < gaps, np.nan, rng.integers(3, size=(n + m, 2)))
+    table = oa.get.rank_models(adata)
+    ranked = table.dropna(subset="rank")
+    assert sorted(table.index) == sorted(adata.obs_names[n:]) and list(ranked["rank"]) == list(
+        range(1, len(ranked) + 1)
+    )
+    assert ranked["similarity"].is_monotonic_decreasing
+    assert (ranked["rank_low"] <= ranked["rank"]).all() and (ranked["rank"] <= ranked["rank_high"]).all()
+    assert len(oa.get.rank_models(adata, "t0")) == m
+    models, tumors = oa.get.panel(adata, k=4)
+    assert models.index.is_unique and len(models) == min(4, len(ranked))
+    assert models["n_new"].is_monotonic_decreasing and models["similarity"].is_monotonic_increasing
+    assert models["coverage"].iloc[-1] == tumors["covered"].mean()
+    assert tumors.loc[tumors["covered"], "similarity"].notna().all()
+
+
+def test_gaps_name_the_group_without_a_model(planted):
+    gaps = oa.get.model_gaps(planted)
+    assert gaps["gap"].to_dict() == {"a": False, "b": False, "c": True} and gaps.index[0] == "c"
+    assert gaps.loc["b", ["n_tumors", "n_good", "n_fair", "model", "verdict"]].tolist() == [40, 1, 1, "m2", "good"]
+
+
+def test_panel_spreads_over_the_groups_and_names_the_uncovered(planted):
+    models, tumors = oa.get.panel(planted, k=2)
+    assert sorted(models["lineage"]) == ["a", "b"]
+    np.testing.assert_allclose(models["coverage"], [1 / 3, 2 / 3])
+    assert list(tumors.loc[~tumors["covered"], "lineage"]) == ["c"] * 40
+    assert set(tumors.loc[tumors["lineage"] == "b", "model"]) == {"m2"}
+
+
+def test_lines_from_one_patient_count_once(planted):
+    assert set(oa.get.panel(planted, {"lineage": "a"}, k=2).models.index) == {"m0", "m1"}
+    planted.obs["patient"] = [None] * 120 + ["p", "p", None, None, None, None]
+    chosen = set(oa.get.panel(planted, {"lineage": "a"}, k=6).models.index)
+    assert len(chosen) == 5 and len(chosen & {"m0", "m1"}) == 1
+
+
+def test_nearest_tumors(planted):
+    table = oa.get.nearest_tumors(planted, "m2", k=5)
+    assert list(table.index) == list(oa.get.similarity(planted)["m2"].sort_values().index[::-1][:5])
+    assert set(table["lineage"]) == {"b"}
+
+
+def test_consensus_ignores_scales_and_shows_disputes():
+    adata = with_scores([[7, 6, 5, 4, 3, 2, 1, 0]])
+    with_scores(1e-3 * np.array([[0, 6, 5, 4, 3, 2, 1, np.nan]]), "pathway_similarity", adata)
+    table = oa.get.consensus_ranking(adata)
+    assert list(table.index) == ["m1", "m2", "m3", "m0", "m4", "m5", "m6", "m7"]
+    assert table["favored_by"].dropna().to_dict() == {"m0": "similarity"}
+    assert table.loc["m0", ["rank_similarity", "rank_pathway_similarity", "disagreement"]].tolist() == [1, 7, 1]
+    assert pd.isna(table.loc["m7", "rank"])
+
+
+def test_planted_subtypes_get_their_own_lines(aligned):
+    for subtype in ("sim_01a", "sim_01b", "sim_03a"):
+        best = oa.get.rank_models(aligned, {"subtype": subtype}).head(5)
+        assert set(best["subtype"]) == {subtype} and best["verdict"].iloc[0] == "good"
+    assert list(oa.get.model_gaps(aligned).query("gap").index) == ["sim_07"]
+
+
+def test_explanations_find_the_planted_sets(aligned):
+    obs, sets = aligned.obs, aligned.uns["simulated"]["gene_sets"]
+    faithful = oa.get.rank_models(aligned, GROUP).index[0]
+    drifted = obs.index[obs["undifferentiated"]][0]
+    genes = oa.get.explain_genes(aligned, faithful, GROUP)
+    assert genes.index[:15].isin(sets.loc[sets["source"] == "SIM_01", "target"]).mean() > 0.7
+    pathways = oa.get.explain_pathways(aligned, faithful, GROUP, gene_sets=sets)
+    assert (pathways.index[0], pathways["status"].iloc[0]) == ("SIM_01", "agrees")
+    line = linregress(genes.index.isin(sets.loc[sets["source"] == "SIM_01", "target"]), genes["departure"])
+    assert pathways.loc["SIM_01", "departure"] == pytest.approx(line.slope / line.stderr, abs=1e-3)
+    departures = oa.get.explain_pathways(aligned, drifted, GROUP, gene_sets=sets).query("status == 'departs'")
+    assert departures.loc["SIM_MESENCHYMAL", "departure"] > 5 and departures.loc["SIM_01", "departure"] < -5
+
+
+def test_gene_scores_equal_a_plain_calculation(simulated):
+    values = simulated["rna"].to_df().astype(float)
+    tumors, model = values.index[:20], values.index[-1]
+    table = oa.get.explain_genes(simulated, model, tumors, layer=None).loc[values.columns]
+    others = values.drop([*tumors, model])
+    floor = others.var().median() / 4
+    variance = (19 * values.loc[tumors].var() + 3 * others.var()) / 22 + floor
+    np.testing.assert_allclose(
+        table["departure"], (values.loc[model] - values.loc[tumors].mean()) / variance**0.5, atol=1e-3
+    )
+    np.testing.assert_allclose(
+        table["model_score"], (values.loc[model] - others.mean()) / (others.var() + floor) ** 0.5, atol=1e-3
+    )
+    assert np.isfinite(oa.get.explain_genes(simulated, model, tumors[0], layer=None)["departure"]).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: oa.get.rank_models(data, ["m0"]), "holds no tumors"),
+        (lambda data: oa.get.rank_models(data, "t1"), "no score for the selected tumors"),
+        (lambda data: oa.get.rank_models(data, n_boot=0), "n_boot"),
+        (lambda data: oa.get.panel(data, k=0), "`k`"),
+        (lambda data: oa.get.panel(data, patient="donor"), "no 'donor' in obs"),
+        (lambda data: oa.get.nearest_tumors(data, "t0"), "name of one model"),
+        (lambda data: oa.get.nearest_tumors(data, "m1"), "no score for 'm1'"),
+        (lambda data: oa.get.consensus_ranking(data), "oa.tl.pathway_similarity"),
+        (lambda data: oa.get.consensus_ranking(data, keys="similarity"), "two similarities"),
+        (lambda data: oa.get.explain_genes(data, "m0"), "oa.tl.align"),
+    ],
+)
+def test_bad_requests_name_their_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(with_scores([[1, np.nan], [np.nan, np.nan]]))
+
+
+def real(pair):
+    mdata = oa.pp.combine(tumor=pair.tumor["rna"], cell_line=pair.model["rna"])
+    oa.tl.align(mdata)
+    oa.tl.similarity(mdata)
+    return mdata
+
+
+def test_real_breast_subtypes_get_breast_lines_of_their_subtype(yardstick):
+    mdata = real(yardstick.breast_multiomic())
+    for subtype, wanted, floor in (("basal", ["basal"], 7), ("luminal", ["luminal", "HER2"], 9)):
+        best = oa.get.rank_models(mdata, tumors=mdata.obs["subtype"] == subtype).head(10)
+        assert ((best["lineage"] == "breast") & best["subtype"].isin(wanted)).sum() >= floor
+        assert best["verdict"].iloc[0] == "good"
+
+
+def test_real_chromophobe_tumors_have_no_good_model(yardstick):
+    verdict = oa.get.model_gaps(real(yardstick.pan_cancer("gdsc")))["verdict"]
+    assert verdict[["kidney_chromophobe", "skin", "colorectal", "breast"]].tolist() == ["poor", "good", "good", "good"]
