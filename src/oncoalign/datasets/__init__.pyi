@@ -1,1 +1,11 @@
+from ._annotation import drivers as drivers
+from ._annotation import gene_sets as gene_sets
+from ._annotation import hgnc as hgnc
+from ._annotation import probes as probes
+from ._cohorts import celligner as celligner
+from ._cohorts import crispr as crispr
+from ._cohorts import depmap as depmap
+from ._cohorts import prism as prism
+from ._cohorts import treehouse as treehouse
+from ._fetch import cache_dir as cache_dir
 from ._simulate import simulate as simulate

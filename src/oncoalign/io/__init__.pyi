@@ -1,4 +1,11 @@
+from ._annotation import read_hgnc as read_hgnc
+from ._annotation import read_manifest as read_manifest
+from ._attach import attach_samples as attach_samples
 from ._gene_sets import read_gene_sets as read_gene_sets
+from ._genome import holds_segments as holds_segments
+from ._genome import read_gene_positions as read_gene_positions
+from ._genome import read_segments as read_segments
 from ._matrix import read_matrix as read_matrix
+from ._samples import read_samples as read_samples
 from ._write import write as write
 from ._write import write_table as write_table

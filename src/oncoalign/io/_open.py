@@ -1,6 +1,7 @@
 """Open users' files, compressed or not, and say so when they are not the data that their names promise."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -16,6 +17,9 @@ from typing import IO, Any, TypeAlias
 from oncoalign._log import some
 
 PathName: TypeAlias = str | PathLike[str]
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+MAX_WORKBOOK_BYTES = 200_000_000
 
 #: What the first bytes of a failed or misnamed download look like, and what to do about each.
 IMPOSTORS = {
@@ -80,3 +84,35 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
         raise ValueError(
             f"{path} is cut short, damaged, or not a {path.suffix} file ({error}). Download it again, or rename it."
         ) from error
+
+
+def workbook_as_text(path: Path, sheet: str | None) -> io.StringIO:
+    """Return a workbook's table as tab-separated text, so that it is read like any other."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    check_is_data(path)
+    if path.stat().st_size > MAX_WORKBOOK_BYTES:
+        raise ValueError(f"{path} is past the limit of {MAX_WORKBOOK_BYTES // 10**6} MB for workbooks. Save it as CSV.")
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names if sheet in (None, name)}
+            tables = [name for name, cells in sheets.items() if cells.height > 1 and cells.width > 1]
+            if len(tables) != 1:
+                raise ValueError(
+                    f"{path} has the sheets {some(book.sheet_names)}, and {len(tables)} of those asked for hold a "
+                    "table. Name one with `sheet=`, or save it as a file of its own."
+                )
+            rows = sheets[tables[0]].to_python()
+    except CalamineError as error:
+        raise ValueError(
+            f"{path} is not a readable workbook ({error}). If it is text, end its name in .csv."
+        ) from error
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_typed, row) for row in rows)
+    text.seek(0)
+    return text
+
+
+def _as_typed(cell: object) -> object:
+    """Workbooks store the name 697 as 697.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

@@ -1,0 +1,98 @@
+"""Read annotation: methylation array manifests and HGNC's table of genes."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncoalign.io import _columns
+from oncoalign.io._layout import open_table
+from oncoalign.io._open import PathName
+from oncoalign.io._table import as_text, read_columns
+
+PROBE_GENES = ("ucscrefgenename", "genenames", *_columns.SYMBOL)
+REGIONS = ("ucscrefgenegroup", "region")
+DISTANCES = ("disttotss", "positiontotss", "distancetotss")
+
+HGNC_COLUMNS = {
+    "symbol": ("symbol", "approvedsymbol"),
+    "hgnc_id": ("hgncid",),
+    "locus_group": ("locusgroup",),
+    "entrez_id": _columns.ENTREZ,
+    "ensembl_gene_id": _columns.ENSEMBL,
+    "prev_symbol": ("prevsymbol", "previoussymbols"),
+    "alias_symbol": ("aliassymbol", "aliassymbols"),
+    "status": ("status",),
+}
+
+
+def read_manifest(path: PathName) -> pd.DataFrame:
+    """Read which genes a methylation array's probes lie in, from Illumina's manifest or a table like it.
+
+    Manifests that give a distance to the transcription start in place of a region (27K, the Zhou lab's, the GDC's older
+    files) get `TSS200` or `TSS1500` for probes within that many bases upstream, and `Body` otherwise.
+
+    Parameters
+    ----------
+    path
+        A delimited text file, which may be compressed.
+
+    Returns
+    -------
+    A table with one row for each `probe`, `gene` and `region`, for :func:`oncoalign.pp.probes_to_genes`. Controls and
+    probes outside genes are left out.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_manifest("humanmethylation450_15017482_v1-2.csv")  # doctest: +SKIP
+    """
+    with open_table(Path(path)) as layout:
+        wanted = {"probe": (*_columns.PROBE, "name", "column1"), "gene": PROBE_GENES, "region": (*REGIONS, *DISTANCES)}
+        table = read_columns(layout, wanted, "a methylation manifest").dropna(subset=["probe", "gene"])
+    genes, regions = table["gene"].str.split(";"), table["region"].fillna("").str.split(";")
+    # One region may stand for all of a probe's genes.
+    regions = regions.where(regions.str.len() > 1, regions * genes.str.len())
+    if (uneven := regions.str.len() != genes.str.len()).any():
+        raise ValueError(
+            f"In {path}, probe {table['probe'][uneven].iloc[0]!r} lists more or fewer regions than genes. "
+            "Download the manifest again."
+        )
+    table = table.assign(gene=genes, region=regions).explode(["gene", "region"], ignore_index=True)
+    table = table.apply(as_text).dropna(subset="gene")
+    if not _columns.find(layout.header, REGIONS):
+        distance = pd.to_numeric(table["region"], errors="coerce")
+        upstream = distance.abs() if _columns.find(layout.header, ["distancetotss"]) else -distance  # 27K has no sign
+        named = np.select([upstream.between(0, 200), upstream.between(0, 1500)], ["TSS200", "TSS1500"], "Body")
+        table["region"] = pd.Series(named, index=table.index, dtype=object).where(distance.notna())
+    return table.drop_duplicates(ignore_index=True)
+
+
+def read_hgnc(path: PathName) -> pd.DataFrame:
+    """Read HGNC's complete set, or a custom download from genenames.org.
+
+    Parameters
+    ----------
+    path
+        A delimited text file, which may be compressed.
+
+    Returns
+    -------
+    One row for each approved gene, as text: `symbol`, `hgnc_id`, `locus_group`, `entrez_id`, `ensembl_gene_id`,
+    `prev_symbol` and `alias_symbol` (lists joined by `|`), for :func:`oncoalign.pp.map_genes`. A column that the file
+    lacks is empty.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_hgnc("hgnc_complete_set.txt")  # doctest: +SKIP
+    """
+    with open_table(Path(path)) as layout:
+        wanted = {key: names for key, names in HGNC_COLUMNS.items() if _columns.find(layout.header, names)}
+        table = read_columns(layout, {"symbol": HGNC_COLUMNS["symbol"], **wanted}, "an HGNC table")
+    table = table.reindex(columns=list(HGNC_COLUMNS)).astype(object)
+    is_withdrawn = (table.pop("status").astype(str) + table["symbol"].astype(str)).str.contains(
+        "(?i)withdrawn", na=False
+    )
+    lists = {name: table[name].replace(r",\s*", "|", regex=True) for name in ("prev_symbol", "alias_symbol")}
+    return table.assign(**lists)[~is_withdrawn].dropna(subset="symbol").reset_index(drop=True)

@@ -1,0 +1,134 @@
+"""Attach a sample sheet to a matrix."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from oncoalign._checks import check_unique
+from oncoalign._inputs import Table, as_anndata
+from oncoalign._log import logger, some
+from oncoalign._storable import storable
+from oncoalign.io import _columns
+from oncoalign.io._barcodes import is_normal, parse_barcodes
+from oncoalign.io._open import PathName
+from oncoalign.io._samples import read_samples
+
+
+def attach_samples(
+    data: Table, samples: pd.DataFrame | PathName, *, column: str | None = None, rename: bool = False
+) -> AnnData:
+    """Add a sample sheet's columns to `obs`, finding the column that holds the matrix's sample names.
+
+    Names match exactly, or else without regard to case and punctuation (`MDA-MB-231` and R's `MDA.MB.231`), or else as
+    TCGA barcodes of different lengths. A sheet of patients is matched through `obs["patient"]`.
+
+    Parameters
+    ----------
+    data
+        Samples by features.
+    samples
+        A sheet, or a file for :func:`read_samples`.
+    column
+        The sheet's column of sample names. By default the index or column that matches the most samples.
+    rename
+        Give the matched samples the names in the sheet's index. With DepMap's sheet, this turns CCLE names into
+        model ids, so that omics from both meet.
+
+    Returns
+    -------
+    A new AnnData that shares the matrix of `data`. Where the sheet has a value, it replaces that of an `obs` column of
+    the same name. Samples that the sheet lacks stay, and are logged.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import oncoalign as oa
+    >>> table = pd.DataFrame({"TP53": [4.0]}, index=["MDA.MB.231"])
+    >>> sheet = pd.DataFrame({"name": ["MDA-MB-231"], "lineage": ["breast"]}, index=["ACH-000768"])
+    >>> oa.io.attach_samples(table, sheet, rename=True).obs["lineage"].to_dict()
+    {'ACH-000768': 'breast'}
+    """
+    adata = as_anndata(data, "The table")
+    sheet = samples if isinstance(samples, pd.DataFrame) else read_samples(samples)
+    rows = _best_rows(adata.obs_names, sheet, column)
+    by_patient = (rows < 0).all() and "patient" in adata.obs and "patient" in sheet
+    if by_patient and _columns.plain(sheet.index.name) in _columns.PATIENT:
+        rows = _look_up(adata.obs["patient"].astype(object), sheet["patient"])
+    if (rows < 0).all():
+        raise ValueError(
+            f"No column of the sample sheet holds the table's sample names, such as {some(adata.obs_names, 3)}; the "
+            f"sheet has {some(sheet.index, 3)}. Give the sheet that belongs to this table."
+        )
+    if (rows < 0).any():
+        logger.warning("The sample sheet has no single row for %s.", some(adata.obs_names[rows < 0]))
+
+    obs = adata.obs.copy()
+    for name, values in sheet.reset_index(drop=True).reindex(rows).set_axis(obs.index).items():
+        obs[name] = values.astype(object).where(values.notna(), obs[name].astype(object)) if name in obs else values
+    if rename and not by_patient and not isinstance(sheet.index, pd.RangeIndex):
+        obs.index = pd.Index(np.where(rows < 0, obs.index, sheet.index[rows]))
+        check_unique(obs.index, "sample names", "the renamed table")
+    layers = {key: layer for key, layer in adata.layers.items() if key is not None}
+    slots = {slot: dict(getattr(adata, slot)) for slot in ("uns", "varm", "obsp", "varp")}
+    obsm = {k: v.set_axis(obs.index) if isinstance(v, pd.DataFrame) else v for k, v in adata.obsm.items()}
+    return AnnData(adata.X, obs=storable(obs), var=adata.var.copy(), layers=layers, obsm=obsm, **slots)
+
+
+def _best_rows(names: pd.Index, sheet: pd.DataFrame, column: str | None) -> np.ndarray:
+    """Return each sample's row in the sheet, or -1, by the column that matches most."""
+    candidates = (
+        {} if isinstance(sheet.index, pd.RangeIndex) else {sheet.index.name or "index": sheet.index.to_series()}
+    )
+    candidates |= {name: values for name, values in sheet.items() if column or values.dtype.kind != "f"}
+    if column is not None:
+        if column not in candidates:
+            raise ValueError(f"The sample sheet has no column {column!r}. Choose from {some(candidates, 20)}.")
+        candidates = {column: candidates[column]}
+    elif _columns.plain(sheet.index.name) in _columns.SAMPLE and parse_barcodes(names)["code"].count():
+        # In a sheet of samples, the patient would give a metastasis the row of its primary.
+        candidates = {name: keys for name, keys in candidates.items() if _columns.plain(name) not in _columns.PATIENT}
+    matches = {name: _match(names, keys) for name, keys in candidates.items()}
+    counts = {name: int((rows >= 0).sum()) for name, rows in matches.items()}
+    if not any(counts.values()):
+        return np.full(len(names), -1)
+    best, *ties = (name for name, count in counts.items() if count == max(counts.values()))
+    rivals = [
+        name for name in ties if ((matches[name] != matches[best]) & (matches[name] >= 0) & (matches[best] >= 0)).any()
+    ]
+    if rivals and _columns.plain(best) not in _columns.SAMPLE:
+        raise ValueError(
+            f"The columns {some([best, *rivals])} of the sheet all hold the names. Pick one with `column=`."
+        )
+    return matches[best]
+
+
+def _look_up(wanted: pd.Series, keys: pd.Series) -> np.ndarray:
+    """Return the position of each wanted key, or -1 if it is absent or repeated."""
+    usable = np.flatnonzero(keys.notna() & (keys != "") & ~keys.duplicated(keep=False))
+    found = pd.Index(keys.iloc[usable], dtype=object).get_indexer(pd.Index(wanted, dtype=object))
+    return np.append(usable, -1)[found]
+
+
+def _loose(name: str) -> str:
+    """Drop case, punctuation, and the X that R puts before a digit. A sign at the end, as in `CD34+`, counts."""
+    bare = name[1:] if name[:1] == "X" and name[1:2].isdigit() else name
+    return _columns.plain(bare) + name[len(name.rstrip("+-")) :]
+
+
+def _match(names: pd.Index, keys: pd.Series) -> np.ndarray:
+    wanted = pd.Series(names, dtype=object)
+    keys = keys.astype(object).map(str, na_action="ignore").astype(object).reset_index(drop=True)
+    loose = wanted.map(_loose)
+    attempts = [(wanted, keys), (loose.mask(loose.duplicated(keep=False)), keys.map(_loose, na_action="ignore"))]
+    ours = parse_barcodes(names)
+    if ours["patient"].count() and (theirs := parse_barcodes(keys))["patient"].count():
+        is_tumor = ~is_normal(pd.DataFrame(index=keys))
+        attempts += [
+            (ours["sample"], theirs["sample"].mask(theirs["sample"].duplicated())),
+            (ours["patient"], theirs["patient"].where(theirs["code"].isna())),
+            (ours["patient"].where(ours["code"].isna()), theirs["patient"].where(is_tumor)),
+        ]
+    rows = np.full(len(names), -1)
+    for attempt in attempts:
+        rows = np.where(rows < 0, _look_up(*attempt), rows)
+    return rows

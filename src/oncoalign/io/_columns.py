@@ -1,0 +1,50 @@
+"""The names that columns go by, compared without regard to case, spaces or punctuation."""
+
+import re
+from collections.abc import Iterable
+
+SYMBOL = ("hugosymbol", "hgncsymbol", "genesymbol", "symbol", "approvedsymbol", "genename", "externalgenename", "gene")
+ENSEMBL = ("ensemblgeneid", "ensemblid", "ensembl", "genestableid")
+ENTREZ = ("entrezgeneid", "entrezid", "entrez", "entrezgene", "ncbigeneid", "locusid", "geneid")
+PROBE = ("ilmnid", "probeid", "probe", "compositeelementref", "cpg", "idref")
+WINDOW = ("locusid", "tssid", "clusterid")
+FEATURE = (*SYMBOL, *ENSEMBL, *ENTREZ, *PROBE, *WINDOW, "genes", "feature", "entitystableid", "hybridizationref")
+
+#: Best first.
+SAMPLE = (
+    *("modelid", "depmapid", "thdatasetid", "thsampleid", "sampleid", "samplename", "sample", "samples", "barcode"),
+    *("tumorsamplebarcode", "ccleid", "cclename", "sangermodelid", "celllinename", "cellline", "model", "profileid"),
+    "gdcaliquot",
+)
+PATIENT = ("patientid", "patient", "caseid", "bcrpatientbarcode")
+
+CHROM = ("chrom", "chromosome", "chr", "chromosomename", "chromosomescaffoldname", "seqnames", "seqname", "contig")
+START = ("start", "locstart", "startposition", "startpos", "genestartbp", "chromstart", "txstart")
+END = ("end", "locend", "endposition", "endpos", "geneendbp", "chromend", "txend", "stop")
+LENGTH = ("length", "genelength", "effectivelength")
+
+IDENTIFYING = frozenset((*FEATURE, *SAMPLE, *PATIENT, "id", "name"))
+
+#: Columns of a matrix that describe its rows, though they may hold numbers or be empty.
+_DESCRIBING = re.compile(
+    "|".join((*IDENTIFYING, *CHROM, *START, *END, *LENGTH))
+    + r"|.*entrez.*|.*coverage|(gene|ncbi|hgnc|refseq|transcript|cosmic)(id|ids|type|biotype)|description|cytoband"
+    r"|strand|[ft]?pos|position|width|mapinfo|genomiccoordinate|positiontotss|cpgsites.*|gc(content|percent)"
+    r"|index|unnamed0|basemean|total|mean|average|isdefaultentry.*"
+)
+
+
+def plain(name: object) -> str:
+    """Reduce a name to lower-case letters and digits."""
+    return re.sub(r"[\W_]+", "", str(name).lower())
+
+
+def find(columns: Iterable[str], names: Iterable[str]) -> str | None:
+    """Return the column that has the earliest of `names`."""
+    by_name = {plain(column): column for column in reversed(list(columns))}
+    return next((by_name[name] for name in names if name in by_name), None)
+
+
+def is_label(name: str) -> bool:
+    """Say whether a column of this name describes rows, and is neither a sample nor a gene."""
+    return _DESCRIBING.fullmatch(plain(name)) is not None

@@ -1,0 +1,135 @@
+"""Read what lies along the genome: copy number segments and gene positions."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncoalign.io import _columns
+from oncoalign.io._layout import Layout, open_table
+from oncoalign.io._open import PathName, open_text
+from oncoalign.io._table import numbers_in, read_columns
+
+PLACE = {"chrom": _columns.CHROM, "start": _columns.START, "end": _columns.END}
+SEGMENT_VALUES = ("segmean", "segmentmean", "segmentcopynumber", "copynumber", "log2ratio", "log2", "value")
+SEGMENTS = {"sample": (*_columns.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
+CHROMOSOME_ALIASES = {"23": "X", "24": "Y", "M": "MT"}
+
+
+def has_segment_columns(header: list[str]) -> bool:
+    """Say whether a header has a place and a value, and no genes."""
+    names = set(map(_columns.plain, header[:50]))
+    return all(names.intersection(options) for options in (*PLACE.values(), SEGMENT_VALUES)) and not any(
+        names.intersection(options) for options in (_columns.SYMBOL, _columns.PROBE)
+    )
+
+
+def holds_segments(path: PathName) -> bool:
+    """Say whether a copy number file is one for :func:`read_segments`, and not for :func:`read_matrix`.
+
+    Parameters
+    ----------
+    path
+        A file or folder that either function reads.
+    """
+    path = Path(path)
+    if path.is_dir() or path.suffix.lower() in (".h5ad", ".parquet", ".pq"):
+        return False
+    with open_table(path) as layout:
+        return has_segment_columns(layout.header)
+
+
+def read_segments(path: PathName) -> pd.DataFrame:
+    """Read copy number segments (`.seg`) from cBioPortal, Firehose, CCLE, the GDC or DepMap.
+
+    The file does not say its genome build, so choose gene positions to match.
+
+    Parameters
+    ----------
+    path
+        A delimited text file, which may be compressed, or a workbook.
+
+    Returns
+    -------
+    A table with `sample`, `chrom` (`1` to `22`, `X`, `Y`), `start`, `end` and `value`, in the file's own scale, for
+    :func:`oncoalign.pp.segments_to_genes`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_segments("data_cna_hg19.seg")  # doctest: +SKIP
+    """
+    with open_table(Path(path)) as layout:
+        # The format fixes only that the sample comes first.
+        wanted = SEGMENTS | {"sample": (*SEGMENTS["sample"], *_unclaimed_first(layout.header))}
+        default = _columns.find(layout.header, ["isdefaultentryformodel"])
+        table = read_columns(layout, wanted | ({"default": [_columns.plain(default)]} if default else {}), "segments")
+    if default:
+        table = table[table.pop("default").str.lower().isin(["yes", "true"])]
+    table = _placed(table, "sample", layout)
+    return table.assign(value=numbers_in(table["value"], layout))
+
+
+def _unclaimed_first(header: list[str]) -> list[str]:
+    return [name for name in map(_columns.plain, header[:1]) if name and name not in _columns.CHROM]
+
+
+def read_gene_positions(path: PathName) -> pd.DataFrame:
+    """Read where genes lie, from a table with named columns (such as BioMart's), a BED file or a GTF file.
+
+    Parameters
+    ----------
+    path
+        The file, which may be compressed. BED and GTF are told by their names.
+
+    Returns
+    -------
+    A table with `gene`, `chrom`, `start` and `end`, counted from 1 with both ends included, for
+    :func:`oncoalign.pp.segments_to_genes`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_gene_positions("gencode.v19.annotation.gtf.gz")  # doctest: +SKIP
+    """
+    path = Path(path)
+    suffixes = path.name.lower().split(".")[1:]
+    with open_table(path) as layout:
+        if "gtf" in suffixes or "bed" in suffixes:
+            table = _gtf_genes(path) if "gtf" in suffixes else _bed_genes(path)
+        else:
+            table = read_columns(layout, {"gene": (*_columns.SYMBOL, "name"), **PLACE}, "a table of gene positions")
+    table = _placed(table.dropna(subset="gene"), "gene", layout)
+    if table.empty:
+        raise ValueError(f"{path} names no genes. Give a file with gene symbols and their positions.")
+    return table.assign(start=table["start"] + ("bed" in suffixes))
+
+
+def _bed_genes(path: Path) -> pd.DataFrame:
+    with open_text(path) as file:
+        rows = [line.split()[:4] for line in file if not line.startswith(("#", "track", "browser"))]
+    return pd.DataFrame([row for row in rows if len(row) == 4], columns=[*PLACE, "gene"], dtype=object)[
+        ["gene", *PLACE]
+    ]
+
+
+def _gtf_genes(path: Path) -> pd.DataFrame:
+    with open_text(path) as file:
+        rows = [line.split("\t") for line in file if "\tgene\t" in line]
+    table = pd.DataFrame(
+        [(r[-1], r[0], r[3], r[4]) for r in rows if len(r) == 9], columns=["gene", *PLACE], dtype=object
+    )
+    return table.assign(gene=table["gene"].str.extract(r'gene_name "([^"]+)"', expand=False))
+
+
+def _placed(table: pd.DataFrame, owner: str, layout: Layout) -> pd.DataFrame:
+    """Give chromosomes one spelling, and make positions whole numbers."""
+    start, end = numbers_in(table["start"], layout), numbers_in(table["end"], layout)
+    is_whole = (start % 1 == 0) & (end % 1 == 0) & (start <= end)
+    if (bad := ~is_whole | table[[owner, "chrom"]].isna().any(axis=1).to_numpy()).any():
+        raise ValueError(
+            f"{layout.path} has a row without a {owner}, a chromosome, or a whole start at or before its end: "
+            f"{table[bad].iloc[0].tolist()}. Correct or delete it."
+        )
+    chrom = table["chrom"].str.upper().str.removeprefix("CHR").replace(CHROMOSOME_ALIASES)
+    return table.assign(chrom=chrom, start=start.astype(np.int64), end=end.astype(np.int64)).reset_index(drop=True)

@@ -1,0 +1,185 @@
+"""Stream a wide table of numbers into one float32 array, keeping its label columns apart.
+
+A CSV parser pays for each column in each block, which dominates at tens of thousands of columns. So the labels are cut
+from each line, and pyarrow parses a block's numbers as one long column: the cost is the same in both orientations.
+"""
+
+import csv
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from oncoalign._checks import check_fits
+from oncoalign._core.blocks import row_slices
+from oncoalign._log import some
+from oncoalign.io._columns import FEATURE, is_label, plain
+from oncoalign.io._layout import Layout, Row
+from oncoalign.io._numbers import decimal_mark, is_number, is_text, to_numbers
+
+BLOCK_CHARACTERS = 2**22
+SMALLER = "Split the table, or use a machine with more memory."
+
+
+@dataclass
+class Grid:
+    """A table as it stands in its file, whichever way round that is."""
+
+    #: One row of text for each row of `values`.
+    labels: pd.DataFrame
+    columns: pd.Index
+    values: np.ndarray
+
+
+def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> Grid:
+    """Read the rest of an open table. `labels` names label columns beyond those that are recognized."""
+    header, n_annotations = _names(layout)
+    rows = layout.rows[n_annotations:]
+    label_at = _label_columns(header, rows, labels, layout)
+    value_at = sorted(set(range(len(header))) - set(label_at))
+    columns = pd.Index([header[i] for i in value_at], dtype=object)
+    preview = (row[i] for row in rows for i in value_at if i < len(row))
+    decimal = decimal or decimal_mark(islice(preview, 50_000), layout.separator, layout.path)
+    _check_size(layout, len(columns))
+
+    texts: list[Row] = []
+    numbers = bytearray()  # grows in place, so the rows need not be counted first
+    for block in _blocks(layout, label_at, len(header), n_annotations):
+        line_numbers, row_labels, cells = zip(*block, strict=True)
+        texts += row_labels
+        numbers += _parse(cells, decimal, columns, line_numbers, layout).data
+        check_fits(16 * BLOCK_CHARACTERS, f"Reading more of {layout.path}", SMALLER)
+    values = np.frombuffer(numbers, dtype=np.float32).reshape(len(texts), len(columns))
+    _check_gct_size(layout, len(values))
+    frame = pd.DataFrame(texts, columns=[header[i] or f"column_{i + 1}" for i in label_at], dtype=object)
+    return Grid(frame.loc[:, ~frame.columns.duplicated()], columns, values)
+
+
+def _gct_sizes(layout: Layout) -> list[int]:
+    """Return a GCT file's rows and samples, then, from version 1.3, its annotation columns and rows."""
+    above = [row for row in layout.above if any(row)]
+    is_gct = len(above) == 2 and above[0][0] in ("#1.2", "#1.3")
+    return [int(cell) for cell in above[1] if cell.isdigit()] if is_gct else []
+
+
+def _check_gct_size(layout: Layout, n_rows: int) -> None:
+    if (sizes := _gct_sizes(layout)) and sizes[0] != n_rows:
+        raise ValueError(
+            f"{layout.path} announces {sizes[0]:,} rows in its second line, but has {n_rows:,}. Download it again, "
+            "or correct that line."
+        )
+
+
+def _names(layout: Layout) -> tuple[Row, int]:
+    """Return the columns' names, and how many rows below the header describe the columns."""
+    header, below = layout.header, layout.rows[0]
+    if len(sizes := _gct_sizes(layout)) == 4:
+        return header, sizes[3]
+    if plain(below[0]) in FEATURE and len(below) == len(header) and not any(map(is_number, below)):  # Firehose
+        return [second if is_label(second) else first for first, second in zip(header, below, strict=True)], 1
+    return header, 0
+
+
+def _label_columns(header: Row, rows: list[Row], extra: Collection[str], layout: Layout) -> list[int]:
+    """Find the first column, those with a known name, and those that hold text and no numbers."""
+    if unknown := [name for name in extra if name not in header]:
+        raise ValueError(f"{layout.path} has no column {some(unknown)}. Give `labels` as they stand in its header.")
+    n_leading = 1 + sum(_gct_sizes(layout)[2:3])
+    found = []
+    for i, name in enumerate(header):
+        cells = [row[i] for row in rows if i < len(row)]
+        has_numbers = any(map(is_number, cells))
+        is_other = not has_numbers and (not name or any(map(is_text, cells)))
+        if i < n_leading or is_other or name in extra or is_label(name):
+            found.append(i)
+        elif not name:
+            raise ValueError(f"Column {i + 1} of {layout.path} holds numbers but has no name. Name it, or delete it.")
+    if len(found) == len(header):
+        raise ValueError(f"{layout.path} has no columns of numbers. Read a sample sheet with `oa.io.read_samples`.")
+    return found
+
+
+def _check_size(layout: Layout, n_columns: int) -> None:
+    """Refuse a file that cannot fit, even if later lines are twice as long as the first ones."""
+    line_length = max(sum(map(len, row)) + len(row) for row in layout.rows)
+    check_fits(4 * n_columns * layout.path.stat().st_size / (2 * line_length), f"Reading {layout.path}", SMALLER)
+
+
+def _cut(line: str, separator: str, n_cells: int) -> Row:
+    """Split off at least `n_cells` cells, and all quoted ones. The last item holds the others, one to a line."""
+    cells: Row = []
+    if (quote := line.rfind('"')) >= 0:
+        end = line.find(separator, quote)
+        cells = next(csv.reader([line if end < 0 else line[:end]], delimiter=separator, skipinitialspace=True))
+        if end < 0:
+            return cells
+        line = line[end + 1 :]
+    cells += line.split(separator, max(n_cells - len(cells), 0))
+    cells[-1] = cells[-1].replace(separator, "\n")
+    return cells
+
+
+def _blocks(layout: Layout, label_at: list[int], width: int, skip: int) -> Iterator[list[tuple[int, Row, str]]]:
+    """Yield lists of rows, each as its line number, its labels, and its other cells, one to a line."""
+    separator, number = layout.separator, layout.first_line - 1
+    blank = f'{separator} \t"'
+    while lines := layout.file.readlines(BLOCK_CHARACTERS):
+        block = []
+        for line in lines:
+            number += 1
+            line = line.removesuffix("\n")
+            if not line.lstrip(blank) or (line[0] == "#" and separator not in line):
+                continue
+            if skip:
+                skip -= 1
+                continue
+            cells = _cut(" ".join(line.split()) if separator == " " else line, separator, label_at[-1] + 1)
+            if (n_cells := len(cells) + cells[-1].count("\n")) != width:
+                cells = [*cells[:-1], *cells[-1].split("\n")]
+                if n_cells < width or "".join(cells[width:]).strip():
+                    raise ValueError(
+                        f"Line {number} of {layout.path} has {n_cells} cells, but the header has {width}: "
+                        f"{line[:40]!r}. Correct or delete the line; if it is the last, the file may be cut short."
+                    )
+                del cells[width:]
+            row_labels = [cells.pop(i).strip() for i in reversed(label_at)][::-1]
+            block.append((number, row_labels, "\n".join(cells)))
+        if block:
+            yield block
+
+
+def _parse(
+    rows: tuple[str, ...], decimal: str, columns: pd.Index, lines: tuple[int, ...], layout: Layout
+) -> np.ndarray:
+    text = pa.py_buffer("\n".join((*rows, "")).encode())
+
+    def read(dtype: pa.DataType) -> pa.ChunkedArray:
+        return arrow_csv.read_csv(
+            text,
+            arrow_csv.ReadOptions(column_names=["cell"], block_size=2**18),
+            arrow_csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types={"cell": dtype}, decimal_point=decimal),
+        )["cell"]
+
+    def locate(position: int) -> str:
+        row, column = divmod(position, len(columns))
+        return f"line {lines[row]}, column {columns[column]!r} of {layout.path}"
+
+    try:
+        return read(pa.float32()).to_numpy()
+    except pa.ArrowInvalid:  # a padded or unusual missing value, or a mistake
+        return to_numbers(read(pa.string()).combine_chunks(), decimal, np.float32, locate)
+
+
+def keep_in_place(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return ascending `rows` and `columns` of a C-ordered array, in its own memory, which is overwritten."""
+    if (len(rows), len(columns)) == values.shape:
+        return values
+    kept = values.reshape(-1)[: len(rows) * len(columns)].reshape(len(rows), len(columns))
+    for part in row_slices(len(rows), values[0].nbytes):
+        kept[part] = values[rows[part]].take(columns, axis=1)
+    return kept

@@ -1,0 +1,55 @@
+"""Read tables with one measurement to a row: cBioPortal's long form, and drug screens."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncoalign._checks import check_fits
+from oncoalign._log import logger, some
+from oncoalign.io import _columns
+from oncoalign.io._grid import SMALLER, Grid
+from oncoalign.io._layout import Layout
+from oncoalign.io._table import numbers_in, read_cells
+
+VALUES = ("value", "expression", "tpm", "fpkm", "count", "counts", "lnic50", "auc", "geneeffect", "dependency")
+COMPOUNDS = ("drugname", "drug", "compound", "name")
+
+
+def long_columns(header: list[str], value: str | None) -> tuple[str, list[str], str] | None:
+    """Return the columns of samples, of features' labels, and of values, if the table has all three."""
+    sample = _columns.find(header, _columns.SAMPLE)
+    features = [name for name in header if _columns.plain(name) in _columns.FEATURE]
+    if not features and (compound := _columns.find(header, COMPOUNDS)):
+        features = [compound]
+    column = _columns.find(header, [_columns.plain(value)] if value else VALUES)
+    return (sample, features, column) if sample and features and column else None
+
+
+def read_long(layout: Layout, sample: str, features: list[str], value: str, decimal: str | None) -> Grid:
+    """Spread a long table, with features in rows. A pair that is absent is NaN."""
+    cells = read_cells(layout, [sample, *features, value])
+    values = numbers_in(cells[value], layout, decimal)
+    named = (cells[sample].notna() & cells[features].notna().any(axis=1)).to_numpy()
+    if not named.all():
+        logger.warning("%s: left out %d rows that name no sample or no feature.", layout.path, (~named).sum())
+    cells, values = cells[named], values[named]
+    rows = cells.groupby(features, sort=False, dropna=False).ngroup().to_numpy()
+    columns, samples = pd.factorize(cells[sample])
+    labels = cells[features].iloc[np.unique(rows, return_index=True)[1]]
+    check_fits(4 * len(labels) * len(samples), f"Reading {layout.path}", SMALLER)
+
+    pairs = pd.Series(values).groupby(rows * len(samples) + columns)
+    if _columns.plain(features[0]) not in COMPOUNDS:  # a screen may test a compound twice
+        _check_agree(cells[[sample, features[0]]][(pairs.transform("nunique") > 1).to_numpy()], layout.path)
+    means = pairs.mean()
+    matrix = np.full((len(labels), len(samples)), np.nan, dtype=np.float32)
+    matrix.flat[means.index] = means.to_numpy()
+    return Grid(labels, pd.Index(samples, dtype=object), matrix)
+
+
+def _check_agree(clashing: pd.DataFrame, path: Path) -> None:
+    if len(clashing):
+        raise ValueError(
+            f"{path} gives different values for {some(list(clashing.iloc[0]))}. Keep one row of each pair."
+        )

@@ -1,0 +1,202 @@
+"""Read a matrix of samples and features, in whichever layout it comes."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import anndata as ad
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from oncoalign._checks import check_choice, check_unique
+from oncoalign._log import logger, some
+from oncoalign._storable import storable, text_index
+from oncoalign.io import _columns
+from oncoalign.io._barcodes import is_normal
+from oncoalign.io._features import best_of_each, name_features
+from oncoalign.io._gdc import is_single_sample, read_folder, read_single_sample
+from oncoalign.io._genome import has_segment_columns
+from oncoalign.io._grid import Grid, keep_in_place, read_grid
+from oncoalign.io._identifiers import gene_likeness
+from oncoalign.io._layout import Layout, open_table
+from oncoalign.io._long import long_columns, read_long
+from oncoalign.io._open import PathName, check_is_data
+from oncoalign.io._orientation import MARGIN, Axis, evidence_for_rows, gene_axis, identifier_first
+from oncoalign.io._table import as_text, read_parquet
+
+#: The key in `uns` for the unit that a file's or column's name mentions.
+NAMED_UNIT = "named_unit"
+
+
+def read_matrix(
+    path: PathName,
+    *,
+    genes_in: Axis | None = None,
+    labels: Collection[str] = (),
+    value: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    sample_sheet: PathName | None = None,
+) -> AnnData:
+    r"""Read expression, methylation, copy number or a screen as samples by features.
+
+    The layout is told from the file; :doc:`/getting-data` lists those that are known. Values stay in the file's
+    unit: see :func:`oncoalign.pp.convert_expression` and :func:`oncoalign.pp.convert_copy_number`.
+
+    Parameters
+    ----------
+    path
+        A delimited text file or GCT (either may be compressed), a workbook, a parquet or h5ad file, or a folder
+        downloaded from the GDC.
+    genes_in
+        `"rows"` or `"columns"`: where the file has its genes, probes or compounds. Needed only when the identifiers
+        do not tell.
+    labels
+        Columns that describe the rows although they hold numbers. Entrez ids, positions, lengths and coverage are
+        recognized without this.
+    value
+        The column to read, where a sample has several. By default `"tpm_unstranded"` for STAR counts, and `"LN_IC50"`
+        or `"auc"` for a drug screen in long form.
+    decimal
+        `"."` or `","`. Needed only when every number looks like `1,234`.
+    sheet
+        The sheet to read, if a workbook has several tables.
+    sample_sheet
+        The sample sheet of a GDC folder. By default it is looked for in the folder, then beside it.
+
+    Returns
+    -------
+    An AnnData with float32 `X` and unique names. `var_names` are gene symbols where the file has them, with
+    `var["ensembl_id"]` and `var["entrez_id"]` if it has those too. Array probes and RRBS windows keep their own ids,
+    and windows get `var["gene"]`. Other label columns go to `var` or `obs`. Of rows that share a symbol, the one with
+    the fewest missing values is kept, then the one with the highest mean.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import oncoalign as oa
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "expression.csv")
+    ...     _ = path.write_text("Hugo_Symbol;Entrez_Gene_Id;697;A549\\\nTP53;7157;4,5;6\\\nMYC;4609;8;7,25\\\n")
+    ...     oa.io.read_matrix(path).to_df()
+          TP53   MYC
+    697    4.5  8.00
+    A549   6.0  7.25
+    """
+    check_choice("genes_in", genes_in, (None, "rows", "columns"))
+    check_choice("decimal", decimal, (None, ".", ","))
+    labels = [labels] if isinstance(labels, str) else labels
+    path = Path(path)
+    measured = path.name
+    if path.is_dir():
+        grid, samples, measured = read_folder(path, Path(sample_sheet) if sample_sheet else None, value)
+        adata = _assemble(grid, "rows", path)
+        adata.obs = storable(samples)
+    elif path.suffix.lower() == ".h5ad":
+        adata = _read_h5ad(path, genes_in)
+    elif path.suffix.lower() in (".parquet", ".pq"):
+        adata = _assemble(_parquet_grid(path, labels), genes_in, path)
+    else:
+        with open_table(path, sheet) as layout:
+            grid, axis, measured = _text_grid(layout, labels, value, decimal)
+        adata = _assemble(grid, axis or genes_in, path)
+    if len(units := set(re.findall("tpm|[fr]pkm", measured.lower()))) == 1:
+        adata.uns[NAMED_UNIT] = units.pop().replace("rpkm", "fpkm")
+    if (normal := is_normal(adata.obs)).any():
+        logger.warning(
+            "%s holds normal tissue: %s. `oa.pp.match_barcodes` drops it.", path, some(adata.obs_names[normal], 3)
+        )
+    return adata
+
+
+def _text_grid(
+    layout: Layout, labels: Collection[str], value: str | None, decimal: str | None
+) -> tuple[Grid, Axis | None, str]:
+    """Return the table, where its features are if the layout says so, and the name that may mention its unit."""
+    path = layout.path
+    if has_segment_columns(layout.header):
+        raise ValueError(f"{path} holds segments. Use `oa.io.read_segments`, then `oa.pp.segments_to_genes`.")
+    if columns := long_columns(layout.header, value):
+        return read_long(layout, *columns, decimal), "rows", columns[2]
+    if is_single_sample(layout):
+        grid = read_single_sample(layout, value, decimal)
+        return Grid(grid.labels, pd.Index([path.name.partition(".")[0]]), grid.values), "rows", grid.columns[0]
+    if not layout.header:
+        raise ValueError(
+            f"{path} seems to have no header: it starts with {some(layout.rows[0], 4)}. Add a row of names; if those "
+            "are the names, head the first column 'gene' or 'sample_id'."
+        )
+    if value:
+        raise ValueError(f"{path} has no column {value!r} beside one of samples and one of features. Check `value`.")
+    return read_grid(layout, labels, decimal), None, path.name
+
+
+def _parquet_grid(path: Path, labels: Collection[str]) -> Grid:
+    check_is_data(path)
+    frame = read_parquet(path)
+    names = [n for n, dtype in frame.dtypes.items() if dtype.kind not in "iuf" or n in labels or _columns.is_label(n)]
+    if not names or len(names) == frame.shape[1]:
+        raise ValueError(f"{path} needs a column or index of names, and columns of numbers. Save it with both.")
+    numbers = frame.drop(columns=names)
+    values = np.require(numbers.to_numpy(dtype=np.float32, na_value=np.nan), requirements=["C", "W"])
+    return Grid(frame[names].apply(as_text), numbers.columns, values)
+
+
+def _read_h5ad(path: Path, genes_in: Axis | None) -> AnnData:
+    check_is_data(path)
+    try:
+        adata = ad.read_h5ad(path)
+    except OSError as error:
+        raise ValueError(f"{path} is not a readable h5ad file ({error}). Download or save it again.") from error
+    if adata.X is None:
+        raise ValueError(f"{path} has no matrix in `.X`. Put the measured values there.")
+    # The format itself says that rows are samples, so only strong evidence overrules it.
+    rows_are_genes = evidence_for_rows(adata.obs_names.to_frame(name=""), adata.var_names) > 3 * MARGIN
+    if genes_in == "rows" or (genes_in is None and rows_are_genes):
+        adata = adata.T
+    check_unique(adata.obs_names, "sample names", str(path))
+    adata.X = adata.X.astype(np.float32, copy=False)
+    named = name_features(pd.concat([adata.var_names.to_series(name="_index"), adata.var], axis=1))
+    keep = best_of_each(named.index, adata.X)
+    adata = adata if len(keep) == adata.n_vars else adata[:, keep].copy()
+    added = named[named.columns.difference(adata.var.columns)].iloc[keep]
+    adata.var = pd.concat([adata.var.set_axis(added.index), storable(added)], axis=1).set_axis(text_index(added.index))
+    return adata
+
+
+def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
+    """Name the samples and features, drop what is neither, and put samples in rows, all without a second matrix."""
+    labels = identifier_first(grid.labels)
+    header = pd.DataFrame({"name": grid.columns})
+    if (genes_in or gene_axis(labels, grid.columns, path)) == "rows":
+        var, obs = name_features(labels), header.set_index("name")
+        keep = best_of_each(var.index, grid.values.T)
+        _report_unnamed(labels, "feature", path)
+        matrix = keep_in_place(grid.values, keep, np.arange(len(obs))).T
+    else:
+        if genes_in is None and labels.shape[1] > len(header) and gene_likeness(grid.columns) < MARGIN:
+            raise ValueError(f"{path} is mostly text, like a sample sheet. Read it with `oa.io.read_samples`.")
+        var, (rows, obs) = name_features(header), _name_samples(labels, path)
+        keep = best_of_each(var.index, grid.values)
+        matrix = keep_in_place(grid.values, rows, keep)
+    if 0 in matrix.shape:
+        raise ValueError(f"{path} has no named rows of numbers. Put genes or samples in its first column.")
+    check_unique(obs.index, "sample names", str(path))
+    return AnnData(matrix, obs=storable(obs.rename_axis(None)), var=storable(var.iloc[keep]))
+
+
+def _name_samples(labels: pd.DataFrame, path: Path) -> tuple[np.ndarray, pd.DataFrame]:
+    """Return the rows to keep, and their `obs`. DepMap lists a model once for each time that it was sequenced."""
+    name = _columns.find(labels, _columns.SAMPLE[:2]) or labels.columns[0]
+    keep = labels[name].fillna("") != ""
+    _report_unnamed(labels[[name]], "sample", path)
+    if default := _columns.find(labels, ["isdefaultentryformodel"]):
+        keep &= labels[default].str.lower().isin(["yes", "true"])
+    obs = labels[keep].set_index(name)
+    return np.flatnonzero(keep), obs.apply(as_text) if obs.shape[1] else obs
+
+
+def _report_unnamed(labels: pd.DataFrame, what: str, path: Path) -> None:
+    if n_unnamed := (labels.fillna("") == "").all(axis=1).sum():
+        logger.warning("%s: left out %d rows that name no %s.", path, n_unnamed, what)

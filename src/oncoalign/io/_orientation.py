@@ -1,0 +1,44 @@
+"""Tell whether a table has its genes in rows or in columns."""
+
+from typing import Literal, TypeAlias
+
+import pandas as pd
+
+from oncoalign._log import some
+from oncoalign.io import _columns
+from oncoalign.io._identifiers import gene_likeness
+
+Axis: TypeAlias = Literal["rows", "columns"]
+
+#: How much more gene-like one axis must be than the other.
+MARGIN = 0.1
+#: What the name of the first column counts for: enough alone, but the identifiers can overrule it.
+CORNER = 0.15
+
+
+def identifier_first(labels: pd.DataFrame) -> pd.DataFrame:
+    """Drop a leading column that only counts the rows, if there are other labels."""
+    numbers = pd.to_numeric(labels.iloc[:, 0], errors="coerce")
+    is_unnamed = _columns.plain(labels.columns[0]) in ("column1", "index", "unnamed0")
+    return labels.iloc[:, 1:] if labels.shape[1] > 1 and is_unnamed and numbers.notna().all() else labels
+
+
+def evidence_for_rows(labels: pd.DataFrame, columns: pd.Index) -> float:
+    """Return a score that is positive if the rows are genes, and negative if the columns are."""
+    corner = _columns.plain(labels.columns[0])
+    says_samples = corner in _columns.SAMPLE and corner != "sample"  # Xena heads its genes with "sample"
+    scores = [gene_likeness(column) for _, column in labels.iloc[:, :3].items()]
+    rows = scores[0] if abs(scores[0]) >= MARGIN else max(scores, key=abs)
+    return rows - gene_likeness(columns) + CORNER * ((corner in _columns.FEATURE) - says_samples)
+
+
+def gene_axis(labels: pd.DataFrame, columns: pd.Index, where: object) -> Axis:
+    """Tell where the genes are, or ask."""
+    evidence = evidence_for_rows(labels, columns)
+    if abs(evidence) < MARGIN:
+        raise ValueError(
+            f"Cannot tell whether the genes of {where} are its rows ({some(labels.iloc[:, 0], 3)}) or its columns "
+            f"({some(columns, 3)}). Pass `genes_in='rows'` or `genes_in='columns'`, or head the first column "
+            "'gene' or 'sample_id'."
+        )
+    return "rows" if evidence > 0 else "columns"

@@ -1,0 +1,127 @@
+"""Read sample sheets."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from oncoalign._checks import check_unique
+from oncoalign._log import logger, some
+from oncoalign._storable import text_index
+from oncoalign.io import _columns
+from oncoalign.io._barcodes import parse_barcodes
+from oncoalign.io._layout import Layout, open_table
+from oncoalign.io._lineages import lineage_of
+from oncoalign.io._open import PathName
+from oncoalign.io._orientation import identifier_first
+from oncoalign.io._table import numbers_in, read_cells
+
+#: Known layouts, by a column that marks them: the columns that tell the lineage, and those for the subtype.
+LAYOUTS = {
+    "oncotreelineage": (("oncotreelineage", "oncotreesubtype", "oncotreeprimarydisease"), ("oncotreesubtype",)),
+    "lineagesubtype": ((), ("lineagesubtype",)),
+    "siteprimary": (("siteprimary", "histsubtype1", "typerefined"), ("histsubtype1",)),
+    "thdatasetid": (("disease",), ("disease",)),
+    "thsampleid": (("disease",), ("disease",)),
+    "cancertypedetailed": (("cancertype", "cancertypedetailed"), ("cancertypedetailed",)),
+    "cancertype": (("cancertype",), ()),
+    "projectid": (("projectid",), ()),
+}
+#: Cancer types of cBioPortal that span several lineages.
+BROAD_TYPES = ("Esophagogastric Cancer", "Hepatobiliary Cancer")
+
+
+def read_samples(path: PathName, *, index: str | None = None, sheet: str | None = None) -> pd.DataFrame:
+    """Read a sample sheet: DepMap's, CCLE's, Treehouse's, cBioPortal's, the GDC's, or your own.
+
+    Parameters
+    ----------
+    path
+        A delimited text file, which may be compressed, or a workbook.
+    index
+        The column of sample names. By default one with a usual name, such as `ModelID` or `sample`, or else the first
+        whose values all differ.
+    sheet
+        The sheet to read, if a workbook has several tables.
+
+    Returns
+    -------
+    The sheet, indexed by sample, with all of its other columns. Names and ids stay text. Where the sheet tells them,
+    `lineage`, `subtype` and `patient` are added. For the known layouts, lineages are brought to one vocabulary, so
+    that DepMap's `Bowel` meets Treehouse's `colon adenocarcinoma` as `colorectal`. A sheet's own `lineage` is kept
+    as it is.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_samples("Model.csv")[["lineage", "subtype", "patient"]]  # doctest: +SKIP
+    """
+    samples = read_sheet(Path(path), index, sheet)
+    if _columns.find(samples, ["filename"]):  # the GDC lists files, of which a sample may have several
+        samples = samples[~samples.index.duplicated()]
+    check_unique(samples.index, "sample names", f"{path} (column {samples.index.name!r}; `index=` names another)")
+    return samples
+
+
+def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -> pd.DataFrame:
+    """Read a sheet whose sample names may repeat."""
+    with open_table(path, sheet) as layout:
+        if not layout.header:
+            raise ValueError(f"{path} seems to have no header. Add a row that names its columns.")
+        cells = identifier_first(read_cells(layout)).drop_duplicates()
+    if index is not None and index not in cells:
+        raise ValueError(f"{path} has no column {index!r}. Choose `index` from {some(cells.columns, 20)}.")
+    index = index or _index_column(cells)
+    names = cells[index]
+    if ccle := _columns.find(cells, ["ccleid"]):  # some CCLE lines have no DepMap id
+        names = names.where(names.notna(), cells[ccle])
+    if names.isna().any():
+        logger.warning("%s: left out %d rows with nothing in column %r.", path, names.isna().sum(), index)
+    cells = cells[names.notna()].set_axis(text_index(names.dropna()))
+    standard = _standard_columns(cells)
+    cells = cells.drop(columns=index)
+    typed = {name: _typed(column, layout) for name, column in cells.items()}
+    return pd.DataFrame({**typed, **standard}, index=cells.index)
+
+
+def _index_column(cells: pd.DataFrame) -> str:
+    distinct = [str(name) for name, column in cells.items() if column.count() and column.dropna().is_unique]
+    return (
+        _columns.find(distinct, _columns.SAMPLE)
+        or _columns.find(cells, _columns.SAMPLE[:8])
+        or _columns.find(distinct, ("id", "name", *_columns.PATIENT))
+        or next(iter(distinct), cells.columns[0])
+    )
+
+
+def _typed(column: pd.Series, layout: Layout) -> pd.Series:
+    """Convert a column of numbers, unless they are names or ids."""
+    name = _columns.plain(column.name)
+    is_name = name in _columns.IDENTIFYING or name.endswith(("id", "name", "code"))
+    if not is_name and not column.str.match(r"0\d", na=False).any():
+        with suppress(ValueError):
+            return pd.Series(numbers_in(column, layout), index=column.index)
+    return column
+
+
+def _standard_columns(cells: pd.DataFrame) -> dict[str, pd.Series]:
+    def column(*names: str) -> pd.Series | None:
+        return cells[found] if (found := _columns.find(cells, names)) else None
+
+    marker = next((name for name in LAYOUTS if column(name) is not None), "")
+    sites, subtypes = LAYOUTS.get(marker, ((), ()))
+    lineage = column("lineage")
+    if lineage is None and (known := [found for name in sites if (found := column(name)) is not None]):
+        rows = list(zip(*(found.mask(found.isin(BROAD_TYPES) & (len(known) > 1)) for found in known), strict=True))
+        lineages = {row: lineage_of(*row) for row in set(rows)}
+        lineage = pd.Series([lineages[row] for row in rows], index=cells.index, dtype=object)
+    # The old DepMap sheet's own `Subtype` is free text, and its `lineage_subtype` is the vocabulary.
+    subtype = column(*subtypes, "subtype") if marker == "lineagesubtype" else column("subtype", *subtypes)
+    patient = column(*_columns.PATIENT)
+    if patient is None and (barcodes := parse_barcodes(cells.index)["patient"].set_axis(cells.index)).count():
+        donors = cells.index.str.extract(r"^(THR?\d+_\d+)_S\d+$", expand=False)  # Treehouse's own samples
+        patient = barcodes.where(barcodes.notna(), donors)
+    if subtype is not None and marker == "siteprimary":
+        subtype = subtype.mask(subtype == "NS")  # not specified
+    standard = {"lineage": lineage, "subtype": subtype, "patient": patient}
+    return {name: values for name, values in standard.items() if values is not None}

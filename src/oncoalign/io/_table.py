@@ -1,0 +1,88 @@
+"""Read a narrow table, such as a sample sheet or a list of segments, as text."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from oncoalign._checks import check_unique
+from oncoalign._log import some
+from oncoalign.io._columns import find
+from oncoalign.io._layout import Layout
+from oncoalign.io._numbers import MISSING, decimal_mark, to_numbers
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Strip a column, and give NaN where it is missing."""
+    text = cells.astype("string[pyarrow]").str.strip()
+    return text.astype(object).where(text.notna() & ~text.str.lower().isin(MISSING), np.nan)
+
+
+def read_cells(layout: Layout, columns: Collection[str] | None = None) -> pd.DataFrame:
+    """Read all columns, or the named ones, without the empty rows."""
+    width = max(len(layout.header), *map(len, layout.rows))
+    names = dict(enumerate(layout.header or map(str, range(width))))
+    try:
+        cells = pd.read_csv(
+            layout.file,
+            sep=layout.separator,
+            names=range(width),
+            usecols=None if columns is None else [i for i, name in names.items() if name in columns],
+            dtype=str,
+            na_filter=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(
+            f"{layout.path} has an open quote, or a row with more cells than its header (counting from line "
+            f"{layout.first_line}: {str(error).strip()}). Correct that row."
+        ) from error
+    cells = cells.apply(as_text).dropna(how="all").reset_index(drop=True)
+    for i in [i for i in cells if not names.get(i)]:
+        if i in names and cells[i].notna().any():
+            names[i] = f"column_{i + 1}"
+        elif len(stray := cells.pop(i).dropna()):
+            raise ValueError(
+                f"{layout.path} has a row with more cells than its header: {some(stray, 3)} stand in no column. "
+                "Name every column, and put quotes around cells that hold the separator."
+            )
+    cells = cells.rename(columns=names)
+    check_unique(cells.columns, "column names", str(layout.path))
+    return cells
+
+
+def read_columns(layout: Layout, wanted: Mapping[str, Iterable[str]], what: str) -> pd.DataFrame:
+    """Read the columns that go by any of the given names, under the keys of `wanted`."""
+    found = {key: require(layout, names, key, what) for key, names in wanted.items()}
+    cells = read_cells(layout, set(found.values()))
+    return pd.DataFrame({key: cells[name] for key, name in found.items()})
+
+
+def require(layout: Layout, names: Iterable[str], key: str, what: str) -> str:
+    """Return the column that goes by one of `names`, or say that the file is not `what`."""
+    if (column := find(layout.header, names)) is None:
+        raise ValueError(
+            f"{layout.path} is not {what}: it has no column for {key!r}. Its columns are {some(layout.header, 8)}; "
+            f"name the right one {key!r}."
+        )
+    return column
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    """Read a parquet file, with its index as a column."""
+    try:
+        frame = pd.read_parquet(path)
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"{path} is not a readable parquet file ({error}). Download or save it again.") from error
+    return frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex)).rename(columns=str)
+
+
+def numbers_in(column: pd.Series, layout: Layout, decimal: str | None = None) -> np.ndarray:
+    """Convert a column of text to float64."""
+    decimal = decimal or decimal_mark(column.dropna().iloc[:10_000], layout.separator, layout.path)
+    cells = pa.array(column.to_numpy(dtype=object), pa.string(), from_pandas=True)
+    return to_numbers(
+        cells, decimal, np.float64, lambda i: f"data row {i + 1}, column {column.name!r} of {layout.path}"
+    )
