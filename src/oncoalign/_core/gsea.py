@@ -45,8 +45,10 @@ def _observed(weights: np.ndarray, places: np.ndarray) -> tuple[float, np.ndarra
     steps = steps / steps.sum()
     after = np.cumsum(steps) - (places - np.arange(len(places))) / (len(weights) - len(places))
     before = after - steps
-    top, bottom = after.argmax(), before.argmin()
-    return (after[top], places[: top + 1]) if after[top] >= -before[bottom] else (before[bottom], places[bottom:][::-1])
+    # fgsea finds both edges from the height before each gene's step, so a positive one can reach past the peak.
+    if after.max() >= -before.min():
+        return after.max(), places[: before.argmax() + 1]
+    return before.min(), places[before.argmin() :][::-1]
 
 
 def _draw(rng: np.random.Generator, n_genes: int, n_draws: int, size: int) -> np.ndarray:

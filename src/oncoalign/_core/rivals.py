@@ -21,8 +21,8 @@ def combat(tumors: Rows, models: Rows) -> tuple[Rows, Rows]:
     sides = (tumors, models)
     moments = [_moments(side) for side in sides]
     total = len(tumors) + len(models)
-    centre = sum(len(side) * own.mean for side, own in zip(sides, moments, strict=True)) / total
-    spread = np.sqrt(sum(own.within for own in moments) / total)
+    centre = (len(tumors) * moments[0].mean + len(models) * moments[1].mean) / total
+    spread = np.sqrt((moments[0].within + moments[1].within) / total)
     varies = spread > 0
     corrected = []
     for side, own in zip(sides, moments, strict=True):

@@ -6,7 +6,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from oncoalign._core.blocks import row_slices
+from oncoalign._core.likeness import FAIR
 from oncoalign._core.neighbors import as_sparse, top_k
+
+#: A mean of fewer models adds more noise than it explains.
+FEWEST_AVERAGED = 25
 
 
 class Transferred(NamedTuple):
@@ -17,22 +21,28 @@ class Transferred(NamedTuple):
     n_effective: np.ndarray
 
 
-def neighborhood_size(n_models: int) -> int:
-    """Return how many of `n_models` count as a tumor's neighbours."""
+def default_k(n_models: int) -> int:
+    """Return how many of `n_models` screened models a tumor draws on."""
+    return max(FEWEST_AVERAGED, _n_neighbors(n_models))
+
+
+def _n_neighbors(n_models: int) -> int:
     return int(np.ceil(2 * np.sqrt(n_models)))
 
 
-def near_thresholds(scores: np.ndarray) -> np.ndarray:
-    """Return the similarity that makes a model near, for each tumor, from its scores with all models.
+def near_models(scores: np.ndarray, distances: np.ndarray | float) -> np.ndarray:
+    """Mark each tumor's most similar models, if their relative distance in the aligned space is at least fair.
 
-    The model must be among the tumor's neighbours, and no low outlier (Tukey's fence) among all tumors' best matches.
+    Where that distance is NaN, the similarity must be no low outlier (Tukey's fence) among all tumors' best matches.
     """
-    top = np.take_along_axis(scores, top_k(scores, neighborhood_size(scores.shape[1])), axis=1)
+    top = np.take_along_axis(scores, top_k(scores, _n_neighbors(scores.shape[1])), axis=1)
     low, high = np.quantile(top[np.isfinite(top[:, 0]), 0], [0.25, 0.75])
-    return np.maximum(top[:, -1], low - 1.5 * (high - low))
+    return (scores >= top[:, -1:]) & np.where(
+        np.isnan(distances), scores >= low - 1.5 * (high - low), distances <= FAIR
+    )
 
 
-def transfer(scores: np.ndarray, values: np.ndarray, thresholds: np.ndarray, k: int, level: float) -> Transferred:
+def transfer(scores: np.ndarray, values: np.ndarray, is_near: np.ndarray, k: int, level: float) -> Transferred:
     """Average `values` (models by features, with gaps) over each tumor's `k` nearest models. Absent scores are `-inf`.
 
     The whole screen joins in as one more model of full weight, which steadies the mean and the variance of few models.
@@ -40,7 +50,7 @@ def transfer(scores: np.ndarray, values: np.ndarray, thresholds: np.ndarray, k: 
     neighbors = top_k(scores, k + 1)
     similarities = np.take_along_axis(scores, neighbors, axis=1)
     weights = _tapered(similarities).astype(np.float32)
-    near = weights * (similarities >= thresholds[:, None])
+    near = weights * np.take_along_axis(is_near, neighbors, axis=1)
 
     observed = np.isfinite(values)
     counts = observed.sum(axis=0)

@@ -116,6 +116,9 @@ def _predictor(cohort: Cohort, groupby: str, group: object, reference: object) -
         return column.astype("Float64").astype(float)
     labels = cohort.labels(groupby)
     known = sorted(labels.dropna().unique())
+    if group is None and not set(known) <= {"True", "False"}:
+        raise ValueError(f"Name the `group` to test. obs[{groupby!r}] holds {some(known, 40)}.")
+    group = True if group is None else group  # flags with gaps are often saved as text
     check_choice("group", str(group), known)
     if reference is not None:
         check_choice("reference", str(reference), known)

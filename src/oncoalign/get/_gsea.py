@@ -133,7 +133,8 @@ def gsea(
         },
         index=names[tested].rename("gene_set"),
     )
-    return table.iloc[np.lexsort((-np.abs(found.normalized), found.p_value))]
+    # Sets that no random set reached share a q-value, and differ in p only by how many random sets had their sign.
+    return table.iloc[np.lexsort((-np.abs(found.normalized), table["q_value"]))]
 
 
 def _ranking(statistic: pd.Series) -> pd.Series:

@@ -37,16 +37,12 @@ def volcano(table: pd.DataFrame, *, n_labels: int = 10, fdr: float = 0.05, ax: A
     ax = _style.axes(ax)
     ax.scatter(table["effect"], height, s=9, c=_by_direction(table["effect"], table["q_value"], fdr), linewidths=0)
     ax.margins(x=0.15)
-    points = np.column_stack([table["effect"], height])[:n_labels]
-    named = np.empty((0, 2))
-    for name, point, place in zip(
-        table.index, points, points / [np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())], strict=False
-    ):
-        if not (np.abs(named - place) < [0.16, 0.04]).all(axis=1).any():
-            side = 1 if point[0] > 0 else -1
-            offset = {"xytext": (3 * side, 0), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
-            ax.annotate(_style.literal(name), tuple(point), va="center", fontsize=7, **offset)
-            named = np.vstack([named, place])
+    spans, named = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1), np.empty((0, 2))
+    for name, x, y in zip(_style.literals(table.index[:n_labels]), table["effect"], height, strict=False):
+        if not (np.abs(named - (x, y)) < spans * (0.16, 0.04)).all(axis=1).any():
+            shift, side = (3, "left") if x > 0 else (-3, "right")
+            ax.annotate(name, (x, y), (shift, 0), textcoords="offset points", ha=side, va="center", fontsize=7)
+            named = np.vstack([named, (x, y)])
     ax.set(xlabel="Effect", ylabel="-log10 p", title=f"{(table['q_value'] < fdr).sum():,} features at q < {fdr}")
     return ax
 
@@ -69,8 +65,8 @@ def gsea(table: pd.DataFrame, *, n: int = 15, fdr: float = 0.05, ax: Axes | None
     -------
     The axes.
     """
-    _style.check_table(table, ["nes", "p_value", "q_value"], "oa.get.gsea")
-    top = table.sort_values("p_value", kind="stable").head(n).sort_values("nes", ascending=False)
+    _style.check_table(table, ["nes", "q_value"], "oa.get.gsea")
+    top = table.sort_values("q_value", kind="stable").head(n).sort_values("nes", ascending=False)
     ax = _style.row_axes(ax, [name if len(name) <= 55 else f"{name[:54]}…" for name in top.index.astype(str)], 7)
     bars = ax.barh(range(len(top)), top["nes"], color=_by_direction(top["nes"], top["q_value"], fdr))
     ax.bar_label(bars, [f"q = {q:.1g}" for q in top["q_value"]], padding=3, fontsize=7, color=MUTED)

@@ -1,11 +1,13 @@
 """Carry a drug or gene screen from models over to tumors."""
 
 import numpy as np
+import pandas as pd
 
 from oncoalign import _keys
 from oncoalign._checks import check_count, check_fits
 from oncoalign._cohort import Cohort, Data
-from oncoalign._core.transfer import Transferred, near_thresholds, neighborhood_size, transfer
+from oncoalign._core.likeness import Likeness
+from oncoalign._core.transfer import Transferred, default_k, near_models, transfer
 from oncoalign._docs import documented
 from oncoalign._inputs import Table
 from oncoalign._log import logger
@@ -41,10 +43,11 @@ def transfer_screen(
     %(key)s
     %(key_added)s
     k
-        The number of models that a tumor draws on. By default twice the square root of the number screened.
+        How many models a tumor draws on. By default twice the square root of the number screened, and at least 25.
     min_similarity
         A tumor gets a prediction only if a model at least this similar was measured. By default that model must be
-        among the tumor's nearest of all models, screened or not, and no low outlier among all tumors' best matches.
+        among the tumor's most similar of all models, screened or not, and a fair match in `obsm["X_aligned"]`. Without
+        an alignment, it must instead be no low outlier among all tumors' best matches.
     level
         The share of measurements that the intervals should cover.
     %(kinds)s
@@ -81,25 +84,37 @@ def transfer_screen(
         )
     scores = from_obsp(cohort, key).dropna(axis=1, how="all").fillna(-np.inf)
     table = screened(cohort, screen, id_key, scores.columns)
-    shape = (len(cohort.names), table.shape[1])
-    check_fits(12 * shape[0] * shape[1], "This transfer", "Subset the screen to the features of interest.")
-    k = k or neighborhood_size(len(table))
+    check_fits(12 * len(cohort.names) * table.shape[1], "This transfer", "Subset the screen to fewer features.")
+    k = k or default_k(len(table))
+    needs = [key]
+    if min_similarity is not None:
+        near = scores >= min_similarity
+    else:
+        distances: np.ndarray | float = np.nan
+        if _keys.X_ALIGNED in cohort.data.obsm:
+            distances, needs = _distances(cohort.obsm(_keys.X_ALIGNED), scores), [key, _keys.ALIGNED]
+        near = pd.DataFrame(near_models(scores.to_numpy(), distances), scores.index, scores.columns)
 
     # Models take part as rows without any score, so that the results need no padding.
     padded = scores[table.index].reindex(cohort.names, fill_value=-np.inf).to_numpy()
-    thresholds = np.full(shape[0], np.inf)
-    thresholds[cohort.is_tumor] = near_thresholds(scores.to_numpy()) if min_similarity is None else min_similarity
-    result = transfer(padded, table.to_numpy(), thresholds, k, level)
-    n_near = np.count_nonzero(padded.max(axis=1) >= thresholds)
-    logger.info(
-        "%s: %d of %d tumors are near one of the %d screened models.", key_added, n_near, len(scores), len(table)
-    )
+    is_near = near[table.index].reindex(cohort.names, fill_value=False).to_numpy()
+    result = transfer(padded, table.to_numpy(), is_near, k, level)
+    if n_far := len(scores) - np.count_nonzero(is_near.any(axis=1)):
+        logger.info("%d of %d tumors are near no screened model, and get no prediction.", n_far, len(scores))
     store(
         cohort,
         key_added,
         params={"key": key, "id_key": id_key, "k": k, "min_similarity": min_similarity, "level": level},
-        needs=[key],
+        needs=needs,
         info={"features": table.columns},
         obsm={_keys.transferred(key_added, part): getattr(result, part) for part in Transferred._fields},
     )
     return cohort.result
+
+
+def _distances(embedding: pd.DataFrame, scores: pd.DataFrame) -> np.ndarray | float:
+    """Return each pair's distance in units of the tumor's distance to its fellow tumors, which takes two of them."""
+    tumors, models = (embedding.reindex(names).to_numpy(dtype=float) for names in scores.axes)
+    if np.isfinite(tumors[:, 0]).sum() < 2:
+        return np.nan
+    return Likeness(tumors, models).to_each(np.ones(len(tumors), dtype=bool))

@@ -1,0 +1,177 @@
+"""Carrying screens over to tumors, and its validation."""
+
+import mudata
+import numpy as np
+import pandas as pd
+import pytest
+from anndata import AnnData, read_h5ad
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import oncoalign as oa
+
+
+def cohort_with(scores):
+    n_tumors, n_models = scores.shape
+    names = [f"t{i}" for i in range(n_tumors)] + [f"m{i}" for i in range(n_models)]
+    adata = AnnData(obs=pd.DataFrame({"kind": ["tumor"] * n_tumors + ["line"] * n_models}, index=names))
+    adata.obsp["similarity"] = np.full((len(names), len(names)), np.nan)
+    adata.obsp["similarity"][:n_tumors, n_tumors:] = scores
+    return adata
+
+
+def predict(scores, values, **options):
+    adata = cohort_with(scores)
+    oa.tl.transfer_screen(adata, pd.DataFrame(values).rename(index="m{}".format)[::-1], **options)
+    return oa.get.screen_predictions(adata)
+
+
+@given(st.integers(0, 1000), st.integers(2, 12), st.sampled_from([0, 0.3]))
+def test_equals_the_documented_formulas(seed, k, gaps):
+    rng = np.random.default_rng(seed)
+    scores, values = rng.normal(size=(4, 20)), rng.normal(3, 2, (20, 3))
+    values[:, 1:][rng.random((20, 2)) < gaps] = np.nan
+    for row in predict(scores, values, k=k, min_similarity=-np.inf, level=0.8).itertuples():
+        s, y = scores[int(row.tumor[1:])], values[:, int(row.feature)]
+        cut = np.sort(s)[-k - 1]
+        w, y = np.maximum(s - cut, 0)[np.isfinite(y)] / (s.max() - cut), y[np.isfinite(y)]
+        if not w.any():
+            assert np.isnan(row.prediction)
+            continue
+        mean = (w @ y + y.mean()) / (w.sum() + 1)
+        variance = (w @ (y - mean) ** 2 + y.var(ddof=1) + (y.mean() - mean) ** 2) / (w.sum() + 1)
+        n = (w.sum() + 1) ** 2 / (w @ w + 1)
+        df = max(n - 1, 1)
+        assert row.prediction == pytest.approx(mean, abs=1e-4)
+        assert row.upper - mean == pytest.approx(stats.t.ppf(0.9, df) * np.sqrt(variance * (n + 1) / df), rel=2e-3)
+        assert row.n_effective == pytest.approx(w.sum() ** 2 / (w @ w), rel=1e-4)
+
+
+@given(st.floats(0.01, 100), st.floats(-50, 50))
+def test_the_scale_of_the_similarity_does_not_matter(scale, shift):
+    rng = np.random.default_rng(0)
+    scores, values = rng.normal(size=(30, 25)), rng.normal(size=(25, 2))
+    pd.testing.assert_frame_equal(predict(scale * scores + shift, values), predict(scores, values), atol=1e-4)
+
+
+def test_no_prediction_without_a_near_measured_model():
+    rng = np.random.default_rng(0)
+    scores = rng.uniform(0, 0.05, (22, 40))
+    scores[:10, :20] += 0.8
+    scores[10:20, 20:] += 0.8
+    scores[21] = np.nan  # and tumor 20 resembles nothing
+    values = rng.normal(size=(40, 3))
+    values[20:, 1], values[:, 2] = np.nan, np.nan
+    known = predict(scores, values)["prediction"].notna().to_numpy().reshape(22, 3)
+    assert known[:20, 0].mean() > 0.8
+    assert known[:10, 1].mean() > 0.8
+    assert not (known[20:].any() or known[10:, 1].any() or known[:, 2].any())
+    assert predict(scores, values[:20, :1])["prediction"][10:].isna().all()
+    assert predict(scores, values, min_similarity=0.9)["prediction"].isna().all()
+
+
+def test_the_aligned_space_can_refuse_every_tumor():
+    rng = np.random.default_rng(0)
+    adata, screen = cohort_with(rng.normal(size=(30, 20))), pd.DataFrame(rng.normal(size=20)).rename(index="m{}".format)
+    adata.obsm["X_aligned"] = rng.normal(size=(50, 20))
+    for shift, share in ((0, 1), (10, 0)):
+        adata.obsm["X_aligned"][30:] += shift
+        oa.tl.transfer_screen(adata, screen)
+        assert oa.get.screen_predictions(adata)["prediction"].notna().mean() == share
+
+
+def test_tied_and_single_models():
+    assert predict(np.ones((1, 4)), [1.0, 2, 3, 6])[["prediction", "n_effective"]].to_numpy().tolist() == [[3, 4]]
+    assert predict(np.ones((1, 1)), [5.0])["prediction"].tolist() == [5]
+
+
+def test_recovers_the_tumors_true_responses(aligned):
+    truth = aligned.uns["simulated"]
+    oa.tl.transfer_screen(aligned, truth["screen"])
+    table = oa.get.screen_predictions(aligned).dropna().set_index(["tumor", "feature"])
+    table["truth"] = truth["responses"].stack()
+    assert table.groupby("feature", observed=True)[["prediction", "truth"]].corr().iloc[::2, 1].mean() > 0.6
+    assert table["truth"].between(table["lower"], table["upper"]).mean() > 0.85
+
+
+def test_survives_subsetting_and_saving_and_goes_with_its_similarity(aligned, tmp_path):
+    screen = aligned.uns["simulated"]["screen"].to_df().add_suffix("/x")
+    oa.tl.transfer_screen(aligned, screen, key_added="drugs")
+    tumors, feature = aligned.obs_names[5:9], screen.columns[3]
+    expected = oa.get.screen_predictions(aligned, "drugs", tumors=tumors, features=feature)
+    oa.io.write(aligned[tumors].copy(), tmp_path / "few.h5mu")
+    found = oa.get.screen_predictions(mudata.read_h5mu(tmp_path / "few.h5mu"), "drugs", features=feature)
+    assert len(found) == 4
+    np.testing.assert_array_equal(found.iloc[:, 2:], expected.iloc[:, 2:])
+    oa.tl.similarity(aligned)
+    with pytest.raises(ValueError, match="transfer_screen"):
+        oa.get.screen_predictions(aligned, "drugs")
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        ([np.inf, 1], {}, "infinite"),
+        ([np.nan, np.nan], {}, "no values for these models"),
+        ([1.0, 2], {"level": 90}, "between 0 and 1"),
+        ([1.0, 2], {"key_added": "similarity"}, "would be lost"),
+    ],
+)
+def test_transfer_refuses(values, options, message):
+    with pytest.raises(ValueError, match=message):
+        predict(np.ones((2, 2)), values, **options)
+
+
+def test_validation_beats_the_baseline_and_finds_nothing_in_noise(simulated):
+    screen = simulated.uns["simulated"]["screen"].to_df()
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(screen), 50)), index=screen.index)
+    table = oa.metrics.validate_transfer(simulated, screen.join(noise.add_prefix("noise")), patient="patient")
+    real, null = table.loc[screen.columns].mean(), table.drop(screen.columns).mean()
+    assert real["r2"] > real["r2_baseline"] > 0
+    assert max(null["r2"], null["r2_baseline"]) < 0
+    assert 0.85 < null["coverage"] < 0.96
+    assert "similarity" not in simulated.obsp
+
+
+def test_held_out_models_come_without_labels_or_relatives(simulated):
+    patient, held = simulated.obs["patient"], []
+
+    def spy(data):
+        assert list(data.obs) == ["kind"]
+        assert not any(len(adata.obs.columns) for adata in data.mod.values())
+        oa.tl.rival_similarity(data, "uncorrected")
+        scores = oa.get.similarity(data, "uncorrected")
+        assert not set(patient[scores.index]) & set(patient[scores.columns])
+        held.extend(scores.index)
+        return scores
+
+    screen = simulated.uns["simulated"]["screen"]
+    oa.metrics.validate_transfer(simulated, screen, method=spy, patient="patient")
+    assert sorted(held) == sorted(screen.obs_names)
+    with pytest.raises(ValueError, match="must be one of"):
+        oa.metrics.validate_transfer(simulated, screen, method="gene_pair_forest")
+
+
+def test_baseline_is_the_mean_of_the_other_models_of_the_label(simulated):
+    lineage = simulated.obs["lineage"][simulated.obs["kind"] != "tumor"]
+    screen = lineage.cat.codes.to_frame("by lineage").astype(float)
+    assert oa.metrics.validate_transfer(simulated, screen, method="uncorrected")["r2_baseline"].item() == 1
+
+
+def test_beats_the_lineage_mean_on_gdsc(shared, yardstick):
+    lines = yardstick.pan_cancer("gdsc").model["rna"]
+    screen = read_h5ad(shared / "data/screens/gdsc1_ln_ic50.h5ad")
+    scores = oa.metrics.validate_transfer(lines, screen, id_key="depmap_id").mean()
+    assert scores["r2"] > scores["r2_baseline"] + 0.02
+    assert scores["coverage"] == pytest.approx(0.9, abs=0.03)
+
+
+def test_a_cohort_that_resembles_no_model_gets_few_predictions(yardstick):
+    pair = yardstick.pan_cancer("gdsc")
+    tumors, lines = pair.tumor["rna"], pair.model["rna"]
+    mdata = oa.pp.combine(tumor=tumors[tumors.obs["lineage"] == "kidney_chromophobe"], cell_line=lines)
+    oa.tl.align(mdata)
+    oa.tl.similarity(mdata)
+    oa.tl.transfer_screen(mdata, lines[:, :1])
+    assert oa.get.screen_predictions(mdata)["prediction"].notna().mean() < 0.25
