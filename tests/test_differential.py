@@ -140,13 +140,24 @@ def test_p_values_are_uniform_without_an_effect():
     assert stats.kstest(oa.get.differential(cohort_of(0, 12, 3000), "arm", "a")["p_value"], "uniform").pvalue > 0.01
 
 
-def test_reference_and_slope():
+def test_slope_on_a_matrix_of_several_blocks():
+    adata = cohort_of(0, 600, 4000)
+    slopes = oa.get.differential(adata, "age").loc[adata.var_names, "effect"]
+    np.testing.assert_allclose(slopes, np.polyfit(adata.obs["age"], adata.X, 1)[0], atol=1e-12)
+
+
+def test_counts_are_refused():
+    adata = cohort_of(0)
+    adata.X = np.exp2(adata.X)
+    with pytest.raises(ValueError, match="log_cpm"):
+        oa.get.differential(adata, "age")
+
+
+def test_reference():
     adata = cohort_of(0)
     means = adata.to_df().groupby(adata.obs["site"]).mean()
     table = oa.get.differential(adata, "site", "x", reference="z").loc[adata.var_names]
     np.testing.assert_allclose(table["effect"], means.loc["x"] - means.loc["z"])
-    slopes = oa.get.differential(adata, "age").loc[adata.var_names, "effect"]
-    np.testing.assert_allclose(slopes, np.polyfit(adata.obs["age"], adata.X, 1)[0])
 
 
 def test_a_group_rich_in_models_does_not_inherit_their_shift():

@@ -81,6 +81,17 @@ def test_the_aligned_space_can_refuse_every_tumor():
         assert oa.get.screen_predictions(adata)["prediction"].notna().mean() == share
 
 
+def test_a_wide_screen_gives_each_feature_what_it_gets_alone():
+    rng = np.random.default_rng(0)
+    adata = cohort_with(rng.normal(size=(300, 30)))
+    screen = pd.DataFrame(rng.normal(size=(30, 15_000))).rename(index="m{}".format).mask(lambda y: y > 2)
+    tables = []
+    for features in (screen, screen.iloc[:, -3:]):
+        oa.tl.transfer_screen(adata, features)
+        tables.append(oa.get.screen_predictions(adata, features=["14997", "14998", "14999"]))
+    pd.testing.assert_frame_equal(*tables, atol=1e-4)
+
+
 def test_tied_and_single_models():
     assert predict(np.ones((1, 4)), [1.0, 2, 3, 6])[["prediction", "n_effective"]].to_numpy().tolist() == [[3, 4]]
     assert predict(np.ones((1, 1)), [5.0])["prediction"].tolist() == [5]

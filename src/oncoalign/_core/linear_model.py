@@ -25,7 +25,7 @@ class Effects(NamedTuple):
 def moderated_t(values: Rows, predictor: np.ndarray, covariates: np.ndarray, *, trend: bool) -> Effects:
     """Fit each feature on its finite values, by least squares with an intercept, and test the predictor."""
     design = np.column_stack([np.ones(len(predictor)), covariates, predictor])
-    products, squares, n = values.sum(_sums, design)
+    products, squares, n = values.sum(_sums, per_row=[design])
     effect, precision, explained, rank = fits = _solve((design.T @ design)[None], products)
     if len(gappy := np.flatnonzero(n < len(values))):
         observed = np.isfinite(values.subset(columns=gappy).dense()).T

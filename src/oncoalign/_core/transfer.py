@@ -55,7 +55,7 @@ def transfer(scores: np.ndarray, values: np.ndarray, is_near: np.ndarray, k: int
     observed = np.isfinite(values)
     counts = observed.sum(axis=0)
     mean = np.nansum(values, axis=0, dtype=float) / np.maximum(counts, 1)
-    centred = np.where(observed, values - mean, 0).astype(np.float32)
+    centred = np.where(observed, values - mean, 0).astype(np.float32, order="C")
     squares = centred**2
     variance = (squares.sum(axis=0) / np.where(counts > 1, counts - 1, np.nan)).astype(np.float32)
     # What depends only on the gaps is computed once for each pattern of gaps; large screens have few.

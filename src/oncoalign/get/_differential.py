@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign import _keys
-from oncoalign._checks import check_choice
+from oncoalign._checks import MAX_LOG2_EXPRESSION, check_choice
 from oncoalign._cohort import Cohort, Data
 from oncoalign._core.blocks import Rows
 from oncoalign._core.linear_model import moderated_t
@@ -74,7 +74,7 @@ def differential(
     cohort = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True)
     if screen is None:
         adata = cohort.modality(modality)
-        names, features, values = adata.obs_names, adata.var_names, Rows(adata.X)
+        names, features, values = adata.obs_names, adata.var_names, Rows(cohort.sides(adata)[0].matrix)
     else:
         table = screened(cohort, screen, id_key, cohort.names)
         names, features, values = table.index, table.columns, Rows(table.to_numpy())
@@ -99,6 +99,11 @@ def differential(
     centred = (predictor - predictor.mean()).to_numpy()
     tested = moderated_t(values, centred, _design(terms), trend=screen is None if trend is None else trend)
     result = pd.DataFrame(tested._asdict(), index=features.rename("feature"))
+    if screen is None and result["mean"].max() > MAX_LOG2_EXPRESSION:
+        raise ValueError(
+            f"{result['mean'].idxmax()!r} averages {result['mean'].max():,.0f}, so the data is not on a log scale. "
+            "Convert read counts with `oa.pp.log_cpm`."
+        )
     if not (known := result["p_value"].notna()).any():
         raise ValueError(
             f"Nothing can be tested: obs[{groupby!r}] is determined by {some(terms.columns)}, or there are no "
