@@ -94,5 +94,5 @@ def read_hgnc(path: PathName) -> pd.DataFrame:
     is_withdrawn = (table.pop("status").astype(str) + table["symbol"].astype(str)).str.contains(
         "(?i)withdrawn", na=False
     )
-    lists = {name: table[name].replace(r",\s*", "|", regex=True) for name in ("prev_symbol", "alias_symbol")}
+    lists = {name: table[name].str.replace(r",\s*", "|", regex=True) for name in ("prev_symbol", "alias_symbol")}
     return table.assign(**lists)[~is_withdrawn].dropna(subset="symbol").reset_index(drop=True)

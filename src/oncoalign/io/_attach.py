@@ -1,5 +1,7 @@
 """Attach a sample sheet to a matrix."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -51,9 +53,9 @@ def attach_samples(
     adata = as_anndata(data, "The table")
     sheet = samples if isinstance(samples, pd.DataFrame) else read_samples(samples)
     rows = _best_rows(adata.obs_names, sheet, column)
-    by_patient = (rows < 0).all() and "patient" in adata.obs and "patient" in sheet
-    if by_patient and _columns.plain(sheet.index.name) in _columns.PATIENT:
-        rows = _look_up(adata.obs["patient"].astype(object), sheet["patient"])
+    of_patients = _columns.plain(sheet.index.name) in _columns.PATIENT
+    if of_patients and (rows < 0).all() and "patient" in adata.obs:
+        rows = _look_up(adata.obs["patient"].astype(object), sheet.index.to_series())
     if (rows < 0).all():
         raise ValueError(
             f"No column of the sample sheet holds the table's sample names, such as {some(adata.obs_names, 3)}; the "
@@ -65,7 +67,7 @@ def attach_samples(
     obs = adata.obs.copy()
     for name, values in sheet.reset_index(drop=True).reindex(rows).set_axis(obs.index).items():
         obs[name] = values.astype(object).where(values.notna(), obs[name].astype(object)) if name in obs else values
-    if rename and not by_patient and not isinstance(sheet.index, pd.RangeIndex):
+    if rename and not of_patients and not isinstance(sheet.index, pd.RangeIndex):
         obs.index = pd.Index(np.where(rows < 0, obs.index, sheet.index[rows]))
         check_unique(obs.index, "sample names", "the renamed table")
     layers = {key: layer for key, layer in adata.layers.items() if key is not None}
@@ -112,7 +114,7 @@ def _look_up(wanted: pd.Series, keys: pd.Series) -> np.ndarray:
 def _loose(name: str) -> str:
     """Drop case, punctuation, and the X that R puts before a digit. A sign at the end, as in `CD34+`, counts."""
     bare = name[1:] if name[:1] == "X" and name[1:2].isdigit() else name
-    return _columns.plain(bare) + name[len(name.rstrip("+-")) :]
+    return _columns.plain(unicodedata.normalize("NFKD", bare)) + name[len(name.rstrip("+-")) :]
 
 
 def _match(names: pd.Index, keys: pd.Series) -> np.ndarray:

@@ -30,8 +30,11 @@ _DESCRIBING = re.compile(
     "|".join((*IDENTIFYING, *CHROM, *START, *END, *LENGTH))
     + r"|.*entrez.*|.*coverage|(gene|ncbi|hgnc|refseq|transcript|cosmic)(id|ids|type|biotype)|description|cytoband"
     r"|strand|[ft]?pos|position|width|mapinfo|genomiccoordinate|positiontotss|cpgsites.*|gc(content|percent)"
-    r"|index|unnamed0|basemean|total|mean|average|isdefaultentry.*"
+    r"|index|unnamed0|basemean|total|mean|average|isdefaultentry.*|sequencingid|modelconditionid"
 )
+
+#: The first cell of a row that people add below a table.
+FOOTER = r"(?:grand )?totals?:?|```"
 
 
 def plain(name: object) -> str:

@@ -13,7 +13,7 @@ from oncoalign.io._identifiers import ENSEMBL, ENTREZ, FAMILIAR_SYMBOLS, ID_FORM
 from oncoalign.io._table import as_text
 
 #: Rows that tools and people add below or above the genes.
-SUMMARY_ROWS = r"N_(?:unmapped|multimapping|noFeature|ambiguous)|__\w+|(?:NA_)+NA|(?:grand )?totals?"
+SUMMARY_ROWS = rf"N_(?:unmapped|multimapping|noFeature|ambiguous)|__\w+|(?:NA_)+NA|{_columns.FOOTER}"
 
 _MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|may|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 DATES = (
@@ -103,7 +103,7 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
         rest = others[[name for name in others if _columns.plain(name) not in known]]
         var = pd.concat([ids[["ensembl_id", "entrez_id"]].dropna(axis=1, how="all"), rest], axis=1)
     is_summary = own.str.fullmatch(SUMMARY_ROWS, case=False, na=False).astype(bool)
-    return var.set_axis(pd.Index(names.mask(is_summary), dtype=object, name=None).rename(None))
+    return var.set_axis(pd.Index(names.mask(is_summary), dtype=object).rename(None))
 
 
 def _window_genes(labels: pd.DataFrame) -> pd.Series:

@@ -13,8 +13,8 @@ from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._samples import read_sheet
 from oncoalign.io._table import numbers_in, read_cells, require
 
-#: The column to read from STAR's, RSEM's and the older methylation files.
-MEASUREMENTS = ("tpmunstranded", "tpm", "betavalue")
+#: The column to read from STAR's and RSEM's files, and the GDC's older betas and gene-level copy number.
+MEASUREMENTS = ("tpmunstranded", "tpm", "betavalue", "copynumber")
 KEPT_LABELS = ("genename", "genetype", "genesymbol")
 
 
@@ -28,12 +28,12 @@ def read_single_sample(layout: Layout, value: str | None, decimal: str | None = 
     if layout.header:
         wanted = [_columns.plain(value)] if value else MEASUREMENTS
         column = require(layout, wanted, value or "tpm", "a file of one sample")
-        labels = [layout.header[0], *(name for name in layout.header[1:] if _columns.plain(name) in KEPT_LABELS)]
+        labels = [layout.names[0], *(name for name in layout.header[1:] if _columns.plain(name) in KEPT_LABELS)]
         cells = read_cells(layout, [*labels, column])
     else:
         column = "value"
         cells = read_cells(layout).set_axis(["feature", column], axis=1)
-    values = numbers_in(cells.pop(column), layout, decimal).astype(np.float32)
+    values = numbers_in(cells.pop(column), layout.path, layout.separator, decimal).astype(np.float32)
     return Grid(cells, pd.Index([column]), values[:, None])
 
 

@@ -1,18 +1,18 @@
 """Read what lies along the genome: copy number segments and gene positions."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from oncoalign.io import _columns
-from oncoalign.io._layout import Layout, open_table
+from oncoalign.io._layout import open_table
 from oncoalign.io._open import PathName, open_text
 from oncoalign.io._table import numbers_in, read_columns
 
 PLACE = {"chrom": _columns.CHROM, "start": _columns.START, "end": _columns.END}
 SEGMENT_VALUES = ("segmean", "segmentmean", "segmentcopynumber", "copynumber", "log2ratio", "log2", "value")
-SEGMENTS = {"sample": (*_columns.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
 CHROMOSOME_ALIASES = {"23": "X", "24": "Y", "M": "MT"}
 
 
@@ -60,18 +60,15 @@ def read_segments(path: PathName) -> pd.DataFrame:
     >>> oa.io.read_segments("data_cna_hg19.seg")  # doctest: +SKIP
     """
     with open_table(Path(path)) as layout:
-        # The format fixes only that the sample comes first.
-        wanted = SEGMENTS | {"sample": (*SEGMENTS["sample"], *_unclaimed_first(layout.header))}
+        # The format fixes no names, only that the sample stands before the chromosome.
+        before = [a for a, b in pairwise(map(_columns.plain, layout.names)) if b in _columns.CHROM]
+        wanted = {"sample": (*_columns.SAMPLE, "id", *before), **PLACE, "value": SEGMENT_VALUES}
         default = _columns.find(layout.header, ["isdefaultentryformodel"])
         table = read_columns(layout, wanted | ({"default": [_columns.plain(default)]} if default else {}), "segments")
     if default:
         table = table[table.pop("default").str.lower().isin(["yes", "true"])]
-    table = _placed(table, "sample", layout)
-    return table.assign(value=numbers_in(table["value"], layout))
-
-
-def _unclaimed_first(header: list[str]) -> list[str]:
-    return [name for name in map(_columns.plain, header[:1]) if name and name not in _columns.CHROM]
+    table = _placed(table, "sample", layout.path, layout.separator)
+    return table.assign(value=numbers_in(table["value"], layout.path, layout.separator))
 
 
 def read_gene_positions(path: PathName) -> pd.DataFrame:
@@ -94,12 +91,13 @@ def read_gene_positions(path: PathName) -> pd.DataFrame:
     """
     path = Path(path)
     suffixes = path.name.lower().split(".")[1:]
-    with open_table(path) as layout:
-        if "gtf" in suffixes or "bed" in suffixes:
-            table = _gtf_genes(path) if "gtf" in suffixes else _bed_genes(path)
-        else:
-            table = read_columns(layout, {"gene": (*_columns.SYMBOL, "name"), **PLACE}, "a table of gene positions")
-    table = _placed(table.dropna(subset="gene"), "gene", layout)
+    if "gtf" in suffixes or "bed" in suffixes:
+        table, separator = _gtf_genes(path) if "gtf" in suffixes else _bed_genes(path), "\t"
+    else:
+        with open_table(path) as layout:
+            wanted = {"gene": (*_columns.SYMBOL, "name"), **PLACE}
+            table, separator = read_columns(layout, wanted, "a table of gene positions"), layout.separator
+    table = _placed(table.dropna(subset="gene"), "gene", path, separator)
     if table.empty:
         raise ValueError(f"{path} names no genes. Give a file with gene symbols and their positions.")
     return table.assign(start=table["start"] + ("bed" in suffixes))
@@ -122,14 +120,14 @@ def _gtf_genes(path: Path) -> pd.DataFrame:
     return table.assign(gene=table["gene"].str.extract(r'gene_name "([^"]+)"', expand=False))
 
 
-def _placed(table: pd.DataFrame, owner: str, layout: Layout) -> pd.DataFrame:
+def _placed(table: pd.DataFrame, owner: str, path: Path, separator: str) -> pd.DataFrame:
     """Give chromosomes one spelling, and make positions whole numbers."""
-    start, end = numbers_in(table["start"], layout), numbers_in(table["end"], layout)
+    start, end = (numbers_in(table[name], path, separator) for name in ("start", "end"))
     is_whole = (start % 1 == 0) & (end % 1 == 0) & (start <= end)
     if (bad := ~is_whole | table[[owner, "chrom"]].isna().any(axis=1).to_numpy()).any():
         raise ValueError(
-            f"{layout.path} has a row without a {owner}, a chromosome, or a whole start at or before its end: "
+            f"{path} has a row without a {owner}, a chromosome, or a whole start at or before its end: "
             f"{table[bad].iloc[0].tolist()}. Correct or delete it."
         )
-    chrom = table["chrom"].str.upper().str.removeprefix("CHR").replace(CHROMOSOME_ALIASES)
+    chrom = table["chrom"].str.upper().str.removeprefix("CHR").str.removesuffix(".0").replace(CHROMOSOME_ALIASES)
     return table.assign(chrom=chrom, start=start.astype(np.int64), end=end.astype(np.int64)).reset_index(drop=True)

@@ -5,7 +5,9 @@ from each line, and pyarrow parses a block's numbers as one long column: the cos
 """
 
 import csv
+from collections import deque
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,10 +18,10 @@ from pyarrow import csv as arrow_csv
 
 from oncoalign._checks import check_fits
 from oncoalign._core.blocks import row_slices
-from oncoalign._log import some
-from oncoalign.io._columns import FEATURE, is_label, plain
+from oncoalign._log import logger, some
+from oncoalign.io._columns import FEATURE, PATIENT, SAMPLE, is_label, plain
 from oncoalign.io._layout import Layout, Row
-from oncoalign.io._numbers import decimal_mark, is_number, is_text, to_numbers
+from oncoalign.io._numbers import decimal_mark, is_fraction, is_number, is_text, to_numbers
 
 BLOCK_CHARACTERS = 2**22
 SMALLER = "Split the table, or use a machine with more memory."
@@ -48,15 +50,22 @@ def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> G
 
     texts: list[Row] = []
     numbers = bytearray()  # grows in place, so the rows need not be counted first
-    for block in _blocks(layout, label_at, len(header), n_annotations):
-        line_numbers, row_labels, cells = zip(*block, strict=True)
-        texts += row_labels
-        numbers += _parse(cells, decimal, columns, line_numbers, layout).data
-        check_fits(16 * BLOCK_CHARACTERS, f"Reading more of {layout.path}", SMALLER)
+    with ThreadPoolExecutor(1) as pool:  # pyarrow parses one block while the next is cut
+        parsing: deque[Future[np.ndarray]] = deque()
+        for block in _blocks(layout, label_at, len(header), n_annotations):
+            line_numbers, row_labels, cells = zip(*block, strict=True)
+            texts += row_labels
+            parsing.append(pool.submit(_parse, cells, decimal, columns, line_numbers, layout))
+            if len(parsing) > 2:
+                numbers += parsing.popleft().result().data
+                check_fits(32 * BLOCK_CHARACTERS, f"Reading more of {layout.path}", SMALLER)
+        for future in parsing:
+            numbers += future.result().data
     values = np.frombuffer(numbers, dtype=np.float32).reshape(len(texts), len(columns))
     _check_gct_size(layout, len(values))
-    frame = pd.DataFrame(texts, columns=[header[i] or f"column_{i + 1}" for i in label_at], dtype=object)
-    return Grid(frame.loc[:, ~frame.columns.duplicated()], columns, values)
+    frame = pd.DataFrame(texts, columns=[header[i] or layout.names[i] for i in label_at], dtype=object)
+    is_spacer = (frame == "").all().to_numpy() & [not header[i] and len(label_at) > 1 for i in label_at]
+    return Grid(frame.loc[:, ~(frame.columns.duplicated() | is_spacer)], columns, values)
 
 
 def _gct_sizes(layout: Layout) -> list[int]:
@@ -85,22 +94,45 @@ def _names(layout: Layout) -> tuple[Row, int]:
 
 
 def _label_columns(header: Row, rows: list[Row], extra: Collection[str], layout: Layout) -> list[int]:
-    """Find the first column, those with a known name, and those that hold text and no numbers."""
+    """Find the columns that describe the rows: those with a known name, and those with text and no numbers."""
     if unknown := [name for name in extra if name not in header]:
         raise ValueError(f"{layout.path} has no column {some(unknown)}. Give `labels` as they stand in its header.")
-    n_leading = 1 + sum(_gct_sizes(layout)[2:3])
+    n_annotations = sum(_gct_sizes(layout)[2:3])
     found = []
     for i, name in enumerate(header):
         cells = [row[i] for row in rows if i < len(row)]
-        has_numbers = any(map(is_number, cells))
-        is_other = not has_numbers and (not name or any(map(is_text, cells)))
-        if i < n_leading or is_other or name in extra or is_label(name):
+        if name in extra or 0 < i <= n_annotations:
             found.append(i)
-        elif not name:
+        elif is_label(name):
+            if plain(name) not in SAMPLE + PATIENT or not any(map(is_fraction, cells)):  # a sample may be named "model"
+                found.append(i)
+        elif not any(map(is_number, cells)) and (not name or any(map(is_text, cells))):
+            if name and i > len(found):
+                logger.warning("%s: column %r holds text, so it is kept as annotation.", layout.path, name)
+            found.append(i)
+        elif i and not name:
             raise ValueError(f"Column {i + 1} of {layout.path} holds numbers but has no name. Name it, or delete it.")
+    if 0 not in found and _first_is_label(header[0], [row[0] for row in rows], found, layout):
+        found.insert(0, 0)
     if len(found) == len(header):
         raise ValueError(f"{layout.path} has no columns of numbers. Read a sample sheet with `oa.io.read_samples`.")
     return found
+
+
+def _first_is_label(name: str, cells: Row, others: list[int], layout: Layout) -> bool:
+    """Decide on a first column with numbers in it: names such as 697, Entrez ids, a row count, or values."""
+    if any(map(is_text, cells)):
+        return True
+    if any(map(is_fraction, cells)):
+        if not (name and others):
+            raise ValueError(f"{layout.path} does not name its rows. Put genes or samples in its first column.")
+        return False
+    if name and others and others[0] > 1:
+        raise ValueError(
+            f"The first column of {layout.path}, {name!r}, could hold ids or values. For ids, pass "
+            f"`labels=[{name!r}]`; for values, move the column of names to the front."
+        )
+    return True
 
 
 def _check_size(layout: Layout, n_columns: int) -> None:
@@ -132,7 +164,7 @@ def _blocks(layout: Layout, label_at: list[int], width: int, skip: int) -> Itera
         for line in lines:
             number += 1
             line = line.removesuffix("\n")
-            if not line.lstrip(blank) or (line[0] == "#" and separator not in line):
+            if not line.lstrip(blank) or (line[0] in "#`" and separator not in line):
                 continue
             if skip:
                 skip -= 1

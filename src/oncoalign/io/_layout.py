@@ -16,7 +16,7 @@ from oncoalign.io._open import WORKBOOKS, open_text, workbook_as_text
 MAX_LINE_CHARACTERS = 2**25
 PREVIEW_LINES = 200
 PREVIEW_CHARACTERS = 2**18
-#: The header must be among this many rows.
+#: Export details that are as wide as the table may take this many rows.
 MAX_TITLE_ROWS = 30
 
 Row = list[str]
@@ -35,6 +35,11 @@ class Layout:
     #: The first rows of data.
     rows: list[Row]
     first_line: int
+
+    @property
+    def names(self) -> Row:
+        """The header, with a name for each column that has none."""
+        return [name or f"column_{i + 1}" for i, name in enumerate(self.header)]
 
 
 @contextmanager
@@ -114,6 +119,8 @@ def _trimmed(row: Row) -> Row:
 
 def _header_row(rows: list[Row]) -> int:
     """Return the first row that is as wide as the table, passing over comments, titles and export details."""
+    if rows[0][:1] in (["#1.2"], ["#1.3"]):  # GCT, whose second row gives the table's size
+        return next((i for i, row in enumerate(rows) if any(row) and not row[0].isdigit() and i), 0)
     widths = [0 if _is_comment(row) else len(_trimmed(row)) for row in rows]
     counts = Counter(widths)
     usual = max(counts, key=lambda width: (width > 1, width * counts[width]))

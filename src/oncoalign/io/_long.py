@@ -26,10 +26,19 @@ def long_columns(header: list[str], value: str | None) -> tuple[str, list[str], 
     return (sample, features, column) if sample and features and column else None
 
 
+def check_not_long(labels: pd.DataFrame, columns: pd.Index, path: Path) -> None:
+    """Refuse a table that names both a sample and a feature in each row, but was not recognized as long."""
+    names = [_columns.find(labels, options) for options in (_columns.SAMPLE, (*_columns.FEATURE, *COMPOUNDS))]
+    if all(name and 1 < labels[name].nunique() <= len(labels) / 2 for name in names):
+        raise ValueError(
+            f"{path} has one measurement to a row. Read it from a text file, with `value=` one of {some(columns)}."
+        )
+
+
 def read_long(layout: Layout, sample: str, features: list[str], value: str, decimal: str | None) -> Grid:
     """Spread a long table, with features in rows. A pair that is absent is NaN."""
     cells = read_cells(layout, [sample, *features, value])
-    values = numbers_in(cells[value], layout, decimal)
+    values = numbers_in(cells[value], layout.path, layout.separator, decimal)
     named = (cells[sample].notna() & cells[features].notna().any(axis=1)).to_numpy()
     if not named.all():
         logger.warning("%s: left out %d rows that name no sample or no feature.", layout.path, (~named).sum())

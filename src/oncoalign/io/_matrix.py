@@ -20,7 +20,7 @@ from oncoalign.io._genome import has_segment_columns
 from oncoalign.io._grid import Grid, keep_in_place, read_grid
 from oncoalign.io._identifiers import gene_likeness
 from oncoalign.io._layout import Layout, open_table
-from oncoalign.io._long import long_columns, read_long
+from oncoalign.io._long import check_not_long, long_columns, read_long
 from oncoalign.io._open import PathName, check_is_data
 from oncoalign.io._orientation import MARGIN, Axis, evidence_for_rows, gene_axis, identifier_first
 from oncoalign.io._table import as_text, read_parquet
@@ -168,6 +168,7 @@ def _read_h5ad(path: Path, genes_in: Axis | None) -> AnnData:
 def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
     """Name the samples and features, drop what is neither, and put samples in rows, all without a second matrix."""
     labels = identifier_first(grid.labels)
+    check_not_long(labels, grid.columns, path)
     header = pd.DataFrame({"name": grid.columns})
     if (genes_in or gene_axis(labels, grid.columns, path)) == "rows":
         var, obs = name_features(labels), header.set_index("name")
@@ -189,7 +190,7 @@ def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
 def _name_samples(labels: pd.DataFrame, path: Path) -> tuple[np.ndarray, pd.DataFrame]:
     """Return the rows to keep, and their `obs`. DepMap lists a model once for each time that it was sequenced."""
     name = _columns.find(labels, _columns.SAMPLE[:2]) or labels.columns[0]
-    keep = labels[name].fillna("") != ""
+    keep = ~labels[name].fillna("").str.fullmatch(f"|{_columns.FOOTER}", case=False).astype(bool)
     _report_unnamed(labels[[name]], "sample", path)
     if default := _columns.find(labels, ["isdefaultentryformodel"]):
         keep &= labels[default].str.lower().isin(["yes", "true"])

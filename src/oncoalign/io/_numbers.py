@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "<na>", "null", ".", "-", "[not available]", "[not applicable]"})
 
 #: Generous, so that a badly written number is reported, and its column is not set aside as text.
-_NUMBER = re.compile(r"[-+−<>(' ]*(inf|[.,]?\d[\d.,'\s]*(e[-+]?\d+)?)[%)]?", re.IGNORECASE)
+_NUMBER = re.compile(r"\W*(inf|\d[\d\W]*(e[-+]?\d+)?)", re.IGNORECASE)
 
 
 def is_number(cell: str) -> bool:
@@ -22,6 +22,11 @@ def is_number(cell: str) -> bool:
 def is_text(cell: str) -> bool:
     """Say whether a cell is neither a number nor missing."""
     return not is_number(cell) and cell.lower() not in MISSING
+
+
+def is_fraction(cell: str) -> bool:
+    """Say whether a cell is a number that is not whole, as no identifier is."""
+    return re.fullmatch(r"-?(\d*[.,]0*[1-9]\d*|[\d.,]+[eE]-\d+)", cell) is not None
 
 
 def decimal_mark(cells: Iterable[str], separator: str, where: object) -> str:

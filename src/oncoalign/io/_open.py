@@ -1,7 +1,6 @@
 """Open users' files, compressed or not, and say so when they are not the data that their names promise."""
 
 import bz2
-import csv
 import gzip
 import io
 import lzma
@@ -13,6 +12,8 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, TypeAlias
+
+import pandas as pd
 
 from oncoalign._log import some
 
@@ -88,31 +89,20 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
 
 def workbook_as_text(path: Path, sheet: str | None) -> io.StringIO:
     """Return a workbook's table as tab-separated text, so that it is read like any other."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError
 
     check_is_data(path)
     if path.stat().st_size > MAX_WORKBOOK_BYTES:
         raise ValueError(f"{path} is past the limit of {MAX_WORKBOOK_BYTES // 10**6} MB for workbooks. Save it as CSV.")
     try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names if sheet in (None, name)}
-            tables = [name for name, cells in sheets.items() if cells.height > 1 and cells.width > 1]
-            if len(tables) != 1:
-                raise ValueError(
-                    f"{path} has the sheets {some(book.sheet_names)}, and {len(tables)} of those asked for hold a "
-                    "table. Name one with `sheet=`, or save it as a file of its own."
-                )
-            rows = sheets[tables[0]].to_python()
+        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
     except CalamineError as error:
+        raise ValueError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from error
+    filled = {name: cells.loc[:, (cells != "").any()] for name, cells in sheets.items() if sheet in (None, name)}
+    tables = [cells for cells in filled.values() if min(cells.shape) > 1]
+    if len(tables) != 1:
         raise ValueError(
-            f"{path} is not a readable workbook ({error}). If it is text, end its name in .csv."
-        ) from error
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_typed, row) for row in rows)
-    text.seek(0)
-    return text
-
-
-def _as_typed(cell: object) -> object:
-    """Workbooks store the name 697 as 697.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+            f"{path} has the sheets {some(sheets)}, and exactly one table is needed. Name its sheet with `sheet=`, or "
+            "save it as a file of its own."
+        )
+    return io.StringIO(tables[0].to_csv(sep="\t", header=False, index=False, lineterminator="\n"))

@@ -14,13 +14,25 @@ Axis: TypeAlias = Literal["rows", "columns"]
 MARGIN = 0.1
 #: What the name of the first column counts for: enough alone, but the identifiers can overrule it.
 CORNER = 0.15
+#: What we and pandas call a first column that has no name.
+UNNAMED = ("column1", "index", "unnamed0")
+
+
+def without_row_count(labels: pd.DataFrame) -> pd.DataFrame:
+    """Drop an unnamed first column of numbers, if there are other labels."""
+    numbers = pd.to_numeric(labels.iloc[:, 0], errors="coerce")
+    is_unnamed = _columns.plain(labels.columns[0]) in UNNAMED
+    return labels.iloc[:, 1:] if labels.shape[1] > 1 and is_unnamed and numbers.notna().all() else labels
 
 
 def identifier_first(labels: pd.DataFrame) -> pd.DataFrame:
-    """Drop a leading column that only counts the rows, if there are other labels."""
-    numbers = pd.to_numeric(labels.iloc[:, 0], errors="coerce")
-    is_unnamed = _columns.plain(labels.columns[0]) in ("column1", "index", "unnamed0")
-    return labels.iloc[:, 1:] if labels.shape[1] > 1 and is_unnamed and numbers.notna().all() else labels
+    """Put the column that names the rows before any that only describe them, such as a chromosome."""
+    labels = without_row_count(labels)
+    names = [name for name in labels if _columns.plain(name) in _columns.IDENTIFYING]
+    first = labels.columns[0]
+    if names and first not in names and _columns.is_label(first) and _columns.plain(first) not in UNNAMED:
+        return labels[[names[0], *labels.columns.drop(names[0])]]
+    return labels
 
 
 def evidence_for_rows(labels: pd.DataFrame, columns: pd.Index) -> float:

@@ -1,5 +1,6 @@
 """Read sample sheets."""
 
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from oncoalign.io._barcodes import parse_barcodes
 from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._lineages import lineage_of
 from oncoalign.io._open import PathName
-from oncoalign.io._orientation import identifier_first
+from oncoalign.io._orientation import without_row_count
 from oncoalign.io._table import numbers_in, read_cells
 
 #: Known layouts, by a column that marks them: the columns that tell the lineage, and those for the subtype.
@@ -48,8 +49,8 @@ def read_samples(path: PathName, *, index: str | None = None, sheet: str | None 
     -------
     The sheet, indexed by sample, with all of its other columns. Names and ids stay text. Where the sheet tells them,
     `lineage`, `subtype` and `patient` are added. For the known layouts, lineages are brought to one vocabulary, so
-    that DepMap's `Bowel` meets Treehouse's `colon adenocarcinoma` as `colorectal`. A sheet's own `lineage` is kept
-    as it is.
+    that DepMap's `Bowel` meets Treehouse's `colon adenocarcinoma` as `colorectal`. A sheet's own `lineage` keeps
+    its own words.
 
     Examples
     --------
@@ -68,13 +69,15 @@ def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -
     with open_table(path, sheet) as layout:
         if not layout.header:
             raise ValueError(f"{path} seems to have no header. Add a row that names its columns.")
-        cells = identifier_first(read_cells(layout)).drop_duplicates()
+        cells = without_row_count(read_cells(layout)).drop_duplicates()
     if index is not None and index not in cells:
         raise ValueError(f"{path} has no column {index!r}. Choose `index` from {some(cells.columns, 20)}.")
     index = index or _index_column(cells)
     names = cells[index]
     if ccle := _columns.find(cells, ["ccleid"]):  # some CCLE lines have no DepMap id
         names = names.where(names.notna(), cells[ccle])
+    if names.isna().all():
+        raise ValueError(f"Column {index!r} of {path} is empty. Fill in the sample names, or name them with `index=`.")
     if names.isna().any():
         logger.warning("%s: left out %d rows with nothing in column %r.", path, names.isna().sum(), index)
     cells = cells[names.notna()].set_axis(text_index(names.dropna()))
@@ -100,7 +103,7 @@ def _typed(column: pd.Series, layout: Layout) -> pd.Series:
     is_name = name in _columns.IDENTIFYING or name.endswith(("id", "name", "code"))
     if not is_name and not column.str.match(r"0\d", na=False).any():
         with suppress(ValueError):
-            return pd.Series(numbers_in(column, layout), index=column.index)
+            return pd.Series(numbers_in(column, layout.path, layout.separator), index=column.index)
     return column
 
 
@@ -123,5 +126,13 @@ def _standard_columns(cells: pd.DataFrame) -> dict[str, pd.Series]:
         patient = barcodes.where(barcodes.notna(), donors)
     if subtype is not None and marker == "siteprimary":
         subtype = subtype.mask(subtype == "NS")  # not specified
-    standard = {"lineage": lineage, "subtype": subtype, "patient": patient}
-    return {name: values for name, values in standard.items() if values is not None}
+    labels = {"lineage": lineage, "subtype": subtype}
+    standard = {name: _one_spelling(values) for name, values in labels.items() if values is not None}
+    return standard if patient is None else {**standard, "patient": patient}
+
+
+def _one_spelling(labels: pd.Series) -> pd.Series:
+    """Give labels that differ only in case or a final period, such as `lung` and `Lung`, their commonest spelling."""
+    keys = {label: unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in labels.value_counts().index}
+    commonest = {key: label for label, key in reversed(keys.items())}
+    return labels.map(keys).map(commonest).astype(object)

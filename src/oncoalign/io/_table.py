@@ -1,5 +1,6 @@
 """Read a narrow table, such as a sample sheet or a list of segments, as text."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from oncoalign._checks import check_unique
 from oncoalign._log import some
-from oncoalign.io._columns import find
+from oncoalign.io._columns import FOOTER, find
 from oncoalign.io._layout import Layout
 from oncoalign.io._numbers import MISSING, decimal_mark, to_numbers
 
@@ -23,7 +24,7 @@ def as_text(cells: pd.Series) -> pd.Series:
 def read_cells(layout: Layout, columns: Collection[str] | None = None) -> pd.DataFrame:
     """Read all columns, or the named ones, without the empty rows."""
     width = max(len(layout.header), *map(len, layout.rows))
-    names = dict(enumerate(layout.header or map(str, range(width))))
+    names = dict(enumerate(layout.names or map(str, range(width))))
     try:
         cells = pd.read_csv(
             layout.file,
@@ -40,15 +41,16 @@ def read_cells(layout: Layout, columns: Collection[str] | None = None) -> pd.Dat
             f"{layout.first_line}: {str(error).strip()}). Correct that row."
         ) from error
     cells = cells.apply(as_text).dropna(how="all").reset_index(drop=True)
-    for i in [i for i in cells if not names.get(i)]:
-        if i in names and cells[i].notna().any():
-            names[i] = f"column_{i + 1}"
-        elif len(stray := cells.pop(i).dropna()):
+    if len(cells) and re.fullmatch(FOOTER, str(cells.iloc[-1, 0]), re.IGNORECASE):
+        cells = cells.iloc[:-1].copy()
+    for i in [i for i in cells if i not in names]:
+        if len(stray := cells.pop(i).dropna()):
             raise ValueError(
                 f"{layout.path} has a row with more cells than its header: {some(stray, 3)} stand in no column. "
                 "Name every column, and put quotes around cells that hold the separator."
             )
-    cells = cells.rename(columns=names)
+    spacers = [i for i, name in enumerate(layout.header) if not name and i in cells and not cells[i].count()]
+    cells = cells.drop(columns=spacers if columns is None else []).rename(columns=names)
     check_unique(cells.columns, "column names", str(layout.path))
     return cells
 
@@ -62,7 +64,7 @@ def read_columns(layout: Layout, wanted: Mapping[str, Iterable[str]], what: str)
 
 def require(layout: Layout, names: Iterable[str], key: str, what: str) -> str:
     """Return the column that goes by one of `names`, or say that the file is not `what`."""
-    if (column := find(layout.header, names)) is None:
+    if (column := find(layout.names, names)) is None:
         raise ValueError(
             f"{layout.path} is not {what}: it has no column for {key!r}. Its columns are {some(layout.header, 8)}; "
             f"name the right one {key!r}."
@@ -79,10 +81,8 @@ def read_parquet(path: Path) -> pd.DataFrame:
     return frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex)).rename(columns=str)
 
 
-def numbers_in(column: pd.Series, layout: Layout, decimal: str | None = None) -> np.ndarray:
+def numbers_in(column: pd.Series, path: Path, separator: str, decimal: str | None = None) -> np.ndarray:
     """Convert a column of text to float64."""
-    decimal = decimal or decimal_mark(column.dropna().iloc[:10_000], layout.separator, layout.path)
+    decimal = decimal or decimal_mark(column.dropna().iloc[:10_000], separator, path)
     cells = pa.array(column.to_numpy(dtype=object), pa.string(), from_pandas=True)
-    return to_numbers(
-        cells, decimal, np.float64, lambda i: f"data row {i + 1}, column {column.name!r} of {layout.path}"
-    )
+    return to_numbers(cells, decimal, np.float64, lambda i: f"data row {i + 1}, column {column.name!r} of {path}")

@@ -23,13 +23,14 @@ COPY_NUMBER_SCALES = ("log2_ratio", "ratio", "log2_ratio_plus_1", "copies", "gis
 TOIL_OFFSET = 0.001
 #: A full deletion has a ratio of zero, which has no logarithm.
 LOWEST_RATIO = 2.0**-5
-#: Medians are judged from about this many values.
+#: Means and medians are judged from about this many values.
 N_JUDGED = 200_000
 
 
 class _Summary(NamedTuple):
     low: float
     high: float
+    mean: float
     median: float
     is_whole: bool
     sums: np.ndarray
@@ -47,7 +48,8 @@ def _summarize(adata: AnnData) -> _Summary:
         low, high, is_whole, sums, spread = Rows(adata.X).stack(_row_summaries, step)
     if np.isnan(high).all():
         raise ValueError("The table holds only missing values. Check that the right file was read.")
-    return _Summary(np.nanmin(low), np.nanmax(high), float(np.nanmedian(spread)), bool(is_whole.all()), sums)
+    mean, median = float(np.nanmean(spread)), float(np.nanmedian(spread))
+    return _Summary(np.nanmin(low), np.nanmax(high), mean, median, bool(is_whole.all()), sums)
 
 
 def _with_values(adata: AnnData, values: Any, converted_from: str) -> AnnData:
@@ -120,7 +122,7 @@ def _tell_unit(summary: _Summary, named: str | None) -> str:
         return "toil"
     if summary.high <= MAX_LOG2_EXPRESSION:
         # Centred values, such as z-scores, have lost each gene's level.
-        if summary.low >= 0 or summary.median > 0.5:
+        if summary.low >= 0 or summary.mean > 0.5:
             return "log2"
         problem = (
             "look centred, like z-scores or log ratios. Give the uncentred values, or pass `unit='log2'` to use these"
