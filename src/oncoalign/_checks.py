@@ -43,15 +43,19 @@ def check_fits(n_bytes: float, what: str, cure: str) -> None:
         raise MemoryError(f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {cure}")
 
 
-def _row_summaries(block: np.ndarray) -> np.ndarray:
+def _row_summaries(block: np.ndarray, gaps: bool) -> np.ndarray:
     # The raw bits are summed as integers, which gives the same checksum on any processor.
     checksums = block.view(np.uint32).sum(axis=1, dtype=np.uint32)
-    return np.column_stack([block.min(axis=1), block.max(axis=1), checksums])
+    lowest, highest = (np.fmin, np.fmax) if gaps else (np.minimum, np.maximum)
+    return np.column_stack([lowest.reduce(block, axis=1), highest.reduce(block, axis=1), checksums])
 
 
-def check_expression(rows: Rows, names: pd.Index, where: str) -> np.ndarray:
-    """Refuse expression that is not finite, is not on a log scale, or is flat. Return a checksum of each row."""
-    low, high, checksums = rows.stack(_row_summaries).T
+def check_expression(rows: Rows, names: pd.Index, where: str, *, gaps: bool = False) -> np.ndarray:
+    """Refuse expression that is not finite, is not on a log scale, or is flat. Return a checksum of each row.
+
+    With `gaps`, NaN is allowed.
+    """
+    low, high, checksums = rows.stack(_row_summaries, gaps).T
     if (bad := ~(np.isfinite(low) & np.isfinite(high))).any():
         raise ValueError(
             f"The expression of {where} has NaN or infinite values, in {some(names[bad])}. "

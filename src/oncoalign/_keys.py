@@ -10,6 +10,7 @@ RNA = "rna"
 METH = "meth"
 METH_PROBES = "meth_probes"
 CNA = "cna"
+GISTIC = "gistic"
 
 COMBINE = "combine"
 KIND_CLUSTER = "kind_cluster"
@@ -31,6 +32,12 @@ X_UMAP_UNALIGNED = "X_umap_unaligned"
 X_UNALIGNED = "X_unaligned"
 LEIDEN = "leiden"
 MODEL_RICH = "model_rich"
+
+REFERENCE = "reference"
+PROJECT = "project"
+GENE_COVERAGE = "gene_coverage"
+CORRECTION = "correction"
+REMOTENESS = "remoteness"
 
 PROPORTIONS = "proportions"
 CANCER_FRACTION = "cancer_fraction"
@@ -81,6 +88,7 @@ MADE_BY = {
     X_UMAP_UNALIGNED: "oa.tl.umap(data, aligned=False)",
     X_UNALIGNED: "oa.tl.umap(data, aligned=False)",
     LEIDEN: "oa.tl.leiden(data)",
+    PROJECT: "oa.tl.project(query, reference)",
     MODEL_RICH: "oa.tl.model_rich_clusters(data)",
     PROPORTIONS: "oa.tl.deconvolve_methylation(data)",
     CANCER_FRACTION: "oa.tl.deconvolve_methylation(data)",

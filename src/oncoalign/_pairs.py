@@ -1,11 +1,14 @@
 """A tumors-by-models block of scores, to and from its sparse form in `obsp`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from oncoalign._checks import check_fits
 from oncoalign._cohort import Cohort, missing
+from oncoalign._core.blocks import row_slices
 
 #: A float32 score, its column index, and the dense block that it is made from.
 BYTES_PER_PAIR = 13
@@ -48,15 +51,28 @@ def from_obsp(cohort: Cohort, key: str) -> pd.DataFrame:
     shape = (len(cohort.tumors), len(cohort.models))
     check_fits(4 * shape[0] * shape[1], f"The table of obsp[{key!r}]", "Subset the data to the samples of interest.")
     scores = _whole_block(cohort, key, shape)
-    if scores is None:
-        block = stored_pairs(cohort, key)
-        scores = np.full(shape, np.nan, dtype=np.result_type(block.dtype, np.float32))
-        scores[np.repeat(np.arange(shape[0], dtype=np.int32), np.diff(block.indptr)), block.indices] = block.data
+    scores = _with_nan(stored_pairs(cohort, key)) if scores is None else scores.copy()
     return pd.DataFrame(scores, index=cohort.tumors, columns=cohort.models, copy=False)
 
 
+def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Iterator[np.ndarray]:
+    """Yield the stored scores a few tumors, or a few models, at a time, so that a thinned similarity stays small."""
+    whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
+    scores = stored_pairs(cohort, key) if whole is None else whole
+    if of_models:
+        scores = scores.T.tocsr() if whole is None else scores.T
+    for part in row_slices(scores.shape[0], 4 * scores.shape[1]):
+        yield _with_nan(scores[part]) if whole is None else np.array(scores[part], order="C")
+
+
+def _with_nan(block: sparse.csr_matrix) -> np.ndarray:
+    scores = np.full(block.shape, np.nan, dtype=np.result_type(block.dtype, np.float32))
+    scores[np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr)), block.indices] = block.data
+    return scores
+
+
 def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray | None:
-    """Read the usual case, in which every pair and nothing else is stored, with one copy."""
+    """Read the usual case, in which every pair and nothing else is stored, without a copy."""
     matrix = cohort.data.obsp.get(key)
     if (
         sparse.issparse(matrix)
@@ -66,5 +82,5 @@ def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray
         and np.array_equal(np.diff(matrix.indptr), cohort.is_tumor * shape[1])
         and (matrix.indices.reshape(shape) == np.flatnonzero(~cohort.is_tumor).astype(matrix.indices.dtype)).all()
     ):
-        return np.array(matrix.data).reshape(shape)
+        return np.asarray(matrix.data).reshape(shape)
     return None

@@ -1,6 +1,6 @@
 """Mutual nearest neighbour correction (Haghverdi et al. 2018), as Celligner changed it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,20 +13,15 @@ from oncoalign._core.pca import times, weighted_sums
 BANDWIDTH = 3
 
 
-class Correction(NamedTuple):
-    """The corrected matrix, the pairs (moving by fixed samples), and the mean of fixed minus moving over them."""
-
-    matrix: Any
-    pairs: sparse.csr_array
-    mean_vector: np.ndarray
-
-
 def mutual_pairs(closeness: np.ndarray, k_rows: int, k_columns: int) -> sparse.csr_array:
     """Mark each pair whose row is among its column's `k_rows` closest, and whose column among its row's `k_columns`."""
     n_rows, n_columns = closeness.shape
     by_row = as_sparse(top_k(closeness, k_columns), n_columns)
     by_column = as_sparse(top_k(np.ascontiguousarray(closeness.T), k_rows), n_rows)
-    return sparse.csr_array(by_row.multiply(by_column.T))
+    pairs = sparse.csr_array(by_row.multiply(by_column.T))
+    if not pairs.nnz:  # the closest pair is mutual, unless ties hide it
+        raise ValueError("There are no mutual pairs, as samples are tied. Drop copies of samples, or raise both k.")
+    return pairs
 
 
 def row_means(pairs: sparse.csr_array) -> sparse.csr_array:
@@ -68,7 +63,7 @@ def correct(
     genes: np.ndarray,
     k_moving: int,
     k_fixed: int,
-) -> Correction:
+) -> tuple[Any, sparse.csr_array]:
     """Take some directions out of all samples, then move one set onto another.
 
     Pairs are found by Euclidean distance on `genes`. Both sets are flattened along the mean difference of the pairs.
@@ -84,6 +79,10 @@ def correct(
         Orthonormal directions, genes by components.
     k_moving, k_fixed
         How many neighbours are sought in each set. `k_fixed` is also the number smoothed over.
+
+    Returns
+    -------
+    The corrected matrix, and the pairs, as moving by fixed samples.
     """
     n = len(rows)
     removed = removed.astype(rows.dtype)
@@ -109,4 +108,4 @@ def correct(
     flattening[moving] = (mixture @ along)[moving]  # the fixed set itself is returned unflattened
     low_rank = np.column_stack([mixture @ scores, flattening]).astype(rows.dtype)
     matrix = Rows(rows.mix(mixture)).transform(_less_low_rank, np.vstack([removed.T, direction]), per_row=[low_rank])
-    return Correction(matrix, pairs, mean_vector)
+    return matrix, pairs

@@ -1,5 +1,6 @@
 from ._calls import calls as calls
 from ._calls import discordant_models as discordant_models
+from ._calls import model_rich_clusters as model_rich_clusters
 from ._differential import differential as differential
 from ._explain import explain_genes as explain_genes
 from ._explain import explain_pathways as explain_pathways
@@ -16,5 +17,6 @@ from ._rank import model_gaps as model_gaps
 from ._rank import nearest_tumors as nearest_tumors
 from ._rank import rank_models as rank_models
 from ._response import drug_response as drug_response
+from ._similarity import projected_similarity as projected_similarity
 from ._similarity import similarity as similarity
 from ._transfer import screen_predictions as screen_predictions

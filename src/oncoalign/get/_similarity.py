@@ -3,6 +3,7 @@
 import pandas as pd
 
 from oncoalign import _keys
+from oncoalign._checks import check_choice
 from oncoalign._cohort import Cohort, Data
 from oncoalign._docs import documented
 from oncoalign._pairs import from_obsp
@@ -25,3 +26,24 @@ def similarity(
     One row for each tumor and one column for each model. A pair that is undefined or was not kept is NaN.
     """
     return from_obsp(Cohort(data, batch_key, tumor_label), key)
+
+
+def projected_similarity(query: Data, *, kind: str | None = None) -> pd.DataFrame:
+    """Return the similarity of projected samples to the samples of their reference.
+
+    Parameters
+    ----------
+    query
+        Samples that :func:`oncoalign.tl.project` has placed.
+    kind
+        Keep the reference samples of this kind only, such as `"tumor"`.
+
+    Returns
+    -------
+    One row for each projected sample and one column for each reference sample.
+    """
+    cohort = Cohort(query, all_tumors_by_default=True)
+    reference = cohort.uns(_keys.PROJECT)
+    check_choice("kind", kind, (None, *sorted(set(reference["kinds"]))))
+    table = cohort.obsm(_keys.SIMILARITY).set_axis(pd.Index(reference["samples"]), axis=1)
+    return table if kind is None else table.loc[:, reference["kinds"] == kind]

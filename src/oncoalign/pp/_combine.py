@@ -33,8 +33,8 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
     **kinds
         `tumor=`, and one keyword for each kind of model, such as `cell_line=` or `organoid=`. Each is a table of
         samples by features (AnnData or DataFrame), taken as expression, or a mapping from modality to such a table:
-        `"rna"` is log2(x+1), `"meth"` gene-level betas, `"meth_probes"` the tumors' array probes, and `"cna"` log2
-        ratios. A sample may lack any modality.
+        `"rna"` is log2(x+1), `"meth"` gene-level betas, `"meth_probes"` the tumors' array probes, `"cna"` log2
+        ratios, and `"gistic"` the tumors' thresholded copy number calls. A sample may lack any modality.
 
     Returns
     -------

@@ -1,0 +1,189 @@
+"""The default alignment: one frame of reference for tumors and every kind of model.
+
+Each sample is mapped on its own, so the same frame places new samples. docs/methods/alignment.md gives the reasons.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from oncoalign._core.anchors import find_anchors
+from oncoalign._core.anova import Groups
+from oncoalign._core.blocks import Rows
+from oncoalign._core.correlation import pearson
+from oncoalign._core.cpca import Clustered
+from oncoalign._core.pca import orthonormal, pca, times
+
+#: The frame is fitted on at most this many samples of each kind, so its cost does not grow with the cohort.
+MOST_SAMPLES = 2000
+#: Directions of within-cluster variation among tumors that are shrunk.
+N_SHRUNK = 20
+#: How strongly a gene is discounted for varying less in models than in tumors, and for being higher in tumors.
+SPREAD_DISCOUNT, EXCESS_DISCOUNT = 1.0, 0.5
+#: A kind's own variances, and its own mean, are trusted by half when it has this many samples besides the first.
+HALF_TRUST = 5
+#: The share of the tumors' offset that is kept. More favours lineage over subtype when tumors are of one lineage.
+TUMOR_OFFSET = 0.6
+
+
+class Frame(NamedTuple):
+    """The map `unit(shrink((x - means[k]) * gains[k]) + offsets[k])` for a sample of kind `k`; tumors are kind 0."""
+
+    means: np.ndarray
+    gains: np.ndarray
+    offsets: np.ndarray
+    #: Orthonormal columns, and the share of each that is taken out.
+    directions: np.ndarray
+    shrinkage: np.ndarray
+    #: The typical length of each kind's weighted deviation from its mean.
+    radii: np.ndarray
+
+    def deviations(self, block: np.ndarray, kind: int) -> np.ndarray:
+        """Return weighted deviations from the kind's mean."""
+        deviations = block - self.means[kind]
+        deviations *= self.gains[kind]
+        return deviations
+
+    def shrink(self, deviations: np.ndarray) -> np.ndarray:
+        """Shrink along the directions, in place."""
+        deviations -= (times(deviations, self.directions) * self.shrinkage) @ self.directions.T
+        return deviations
+
+    def finish(self, deviations: np.ndarray, kind: int, noise: np.ndarray | float = 0.0) -> np.ndarray:
+        """Turn deviations into profiles, in place, each as long as a typical tumor's deviation.
+
+        `noise` is a part of each squared length that is not counted.
+        """
+        profiles = self.shrink(deviations)
+        profiles += self.offsets[kind]
+        squares = np.vecdot(profiles, profiles)
+        profiles *= (self.radii[0] / np.sqrt(np.maximum(squares - noise, squares / 4 + 1e-20)))[:, None]
+        return profiles
+
+    def profiles(self, block: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+        """Map samples of any kinds."""
+        if kinds.min() == kinds.max():
+            return self.finish(self.deviations(block, kinds[0]), kinds[0])
+        profiles = np.empty_like(block)
+        for kind in np.unique(kinds):
+            profiles[kinds == kind] = self.profiles(block[kinds == kind], kinds[kinds == kind])
+        return profiles
+
+
+def _trust(n_samples: int) -> float:
+    return (n_samples - 1) ** 2 / ((n_samples - 1) ** 2 + HALF_TRUST**2)
+
+
+def _variance(groups: Groups) -> np.ndarray:
+    return (groups.within + groups.between) / max(groups.sizes.sum() - 1, 1)
+
+
+def _spread(variance: np.ndarray) -> np.ndarray:
+    """Return standard deviations with a floor, so that a gene that hardly varies gets no extreme ratio."""
+    varies = variance > 1e-12
+    return np.sqrt(variance + (np.median(variance[varies]) if varies.any() else 1))
+
+
+def _residual(values: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """Take out what a straight line in `level` explains."""
+    values, level = values - values.mean(), level - level.mean()
+    return values - level * (values @ level / (level @ level or 1))
+
+
+def _gene_weights(tumors: Groups, models: Groups) -> tuple[np.ndarray, float]:
+    """Weigh genes down where they speak for the tumors' normal cells. Also return the models' scale."""
+    trust, tumor_variance = _trust(models.sizes.sum()), _variance(tumors)
+    expected = tumor_variance * models.mean.var() / tumors.mean.var()
+    ratio = _spread(trust * _variance(models) + (1 - trust) * expected) / _spread(tumor_variance)
+    scale = float(np.median(ratio))
+    excess = _residual(tumors.mean, models.mean)
+    excess = np.maximum(excess, 0) / max(excess.std(), 1e-3)
+    return np.minimum(ratio / scale, 1) ** SPREAD_DISCOUNT * np.exp(-EXCESS_DISCOUNT * excess), scale
+
+
+def _mean_difference(tumors: Groups, models: Groups) -> np.ndarray:
+    """Return the models' mean less the tumors', without the part that depends on the level of expression."""
+    on_tumor_scale = models.mean * tumors.mean.std() / models.mean.std()
+    return _residual(on_tumor_scale - tumors.mean, on_tumor_scale + tumors.mean)
+
+
+def _shrunk_directions(residuals: np.ndarray, removed: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find the main directions of the residuals, and the shrinkage that makes each as small as the last.
+
+    They follow a basis of the `removed` directions, which are taken out whole.
+    """
+    removed = orthonormal(removed / np.linalg.norm(removed, axis=0), floor=1e-4).astype(residuals.dtype)
+    residuals -= times(residuals, removed) @ removed.T
+    found = pca(Rows(residuals), min(N_SHRUNK, min(residuals.shape) // 5), n_iter=1, seed=seed)
+    keep = found.variance > 1e-6 * found.variance.max(initial=0)
+    variance = found.variance[keep]
+    shrinkage = 1 - np.sqrt(variance.min(initial=np.inf) / variance)
+    return np.hstack([removed, found.components[:, keep]]), np.concatenate([np.ones(removed.shape[1]), shrinkage])
+
+
+def _draw(n: int, rng: np.random.Generator) -> np.ndarray:
+    return np.sort(rng.permutation(n)[:MOST_SAMPLES])
+
+
+def fit_frame(
+    tumors: Clustered, groups: Sequence[Groups], models: Sequence[Rows], *, k_tumors: int, k_models: int, seed: int
+) -> tuple[Frame, list[sparse.csr_array]]:
+    """Fit the frame, and find each kind of model's anchors among the tumors.
+
+    Parameters
+    ----------
+    tumors
+        The tumors, in their clusters.
+    groups
+        The summaries of the tumors, then of each kind of model.
+    models
+        The samples of each kind of model.
+    """
+    dtype, rng = tumors.rows.dtype, np.random.default_rng(seed)
+    shares = np.array([len(rows) for rows in models]) / sum(map(len, models))
+    own_weights, scales = zip(*(_gene_weights(groups[0], summary) for summary in groups[1:]), strict=True)
+    weights = shares @ np.array(own_weights)
+
+    drawn = _draw(len(tumors.rows), rng)
+    sample = tumors.rows.subset(drawn).dense()
+    residuals = sample - tumors.means.astype(dtype)[tumors.labels[drawn]]
+    residuals *= weights.astype(dtype)
+    # The first makes products correlations. The others are a sample's overall level and contrast.
+    removed = np.column_stack([np.ones(len(weights)), weights, weights * groups[0].mean])
+    directions, shrinkage = _shrunk_directions(residuals, removed, seed)
+    frame = Frame(
+        means=np.array([summary.mean for summary in groups], dtype=dtype),
+        gains=(weights / np.array([1, *scales])[:, None]).astype(dtype),
+        offsets=np.zeros((len(groups), len(weights)), dtype=dtype),
+        directions=directions.astype(dtype),
+        shrinkage=shrinkage.astype(dtype),
+        radii=np.empty(len(groups), dtype=dtype),
+    )
+    frame.radii[:] = [np.sqrt(gain**2 @ _variance(s)) for gain, s in zip(frame.gains, groups, strict=True)]
+    if not frame.radii[0] > 0:
+        raise ValueError("All tumors have the same expression, so there is nothing to align. Check the input.")
+    centred = frame.shrink(frame.deviations(sample, 0))
+
+    anchors, pulls = [], np.zeros_like(frame.offsets[1:])
+    for kind, rows in enumerate(models, start=1):
+        own = _draw(len(rows), rng)
+        measured = rows.subset(own).dense()
+        difference = (_mean_difference(groups[0], groups[kind]) * weights).astype(dtype)
+        pairs, frame.offsets[kind], pulls[kind - 1] = find_anchors(
+            centred,
+            frame.shrink(frame.deviations(measured, kind)),
+            uncorrected=pearson(Rows(sample), Rows(measured)),
+            difference=frame.shrink(difference[None])[0],
+            trust=_trust(len(rows)),
+            k_tumors=k_tumors,
+            k_models=k_models,
+        )
+        anchors.append(
+            sparse.csr_array((pairs.data, (drawn[pairs.row], own[pairs.col])), (len(tumors.rows), len(rows)))
+        )
+        frame.radii[kind] = frame.radii[0] + _trust(len(rows)) * (frame.radii[kind] - frame.radii[0])
+    frame.offsets[1:] -= TUMOR_OFFSET * pulls
+    frame.offsets[:] += TUMOR_OFFSET * (shares @ pulls)
+    return frame, anchors

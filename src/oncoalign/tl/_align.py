@@ -1,0 +1,62 @@
+"""The whole alignment in one call."""
+
+from oncoalign import _keys
+from oncoalign._cohort import Cohort, Data
+from oncoalign._docs import documented
+from oncoalign.tl._cluster import N_PCS
+from oncoalign.tl._cpca import N_COMPS, fit_cpca
+from oncoalign.tl._expression import Expression, Flavor
+from oncoalign.tl._mnn_align import check_options, fit_alignment
+
+
+@documented
+def align(
+    data: Data,
+    *,
+    flavor: Flavor = None,
+    n_comps: int = N_COMPS,
+    groupby: str | None = None,
+    k_tumors: int | None = None,
+    k_models: int | None = None,
+    n_pcs: int = N_PCS,
+    seed: int = 0,
+    modality: str = _keys.RNA,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Align tumors and models of any number of kinds: :func:`cpca`, then :func:`mnn_align`.
+
+    Results that rest on an earlier alignment, such as its similarity and calls, are removed.
+
+    Parameters
+    ----------
+    %(data)s
+    %(flavor)s
+    n_comps, groupby
+        As in :func:`cpca`.
+    k_tumors, k_models, n_pcs
+        As in :func:`mnn_align`.
+    %(seed)s
+    %(modality)s
+    %(kinds)s
+    %(copy)s
+
+    Returns
+    -------
+    `layers["aligned"]`, `obsm["X_aligned"]`
+        The corrected expression and its principal components, with all else that the two steps store.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> mdata.obsm["X_aligned"].shape
+    (750, 70)
+    """
+    check_options(flavor, k_tumors, k_models, n_pcs)
+    expression = Expression(Cohort(data, batch_key, tumor_label, copy=copy), modality)
+    fit_cpca(expression, flavor=flavor, n_comps=n_comps, groupby=groupby, seed=seed)
+    fit_alignment(expression, flavor=flavor, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
+    return expression.cohort.result

@@ -1,0 +1,82 @@
+"""Groups of models that few tumors share."""
+
+import numpy as np
+import pandas as pd
+
+from oncoalign import _keys
+from oncoalign._cohort import Cohort, Data
+from oncoalign._docs import documented
+from oncoalign._storable import text_index
+from oncoalign._store import store
+from oncoalign.tl._embed import leiden
+
+FEWEST_MODELS = 3
+#: Clusters are merged while their centres have at least this cosine, on average.
+MERGE_ABOVE = 0.4
+
+
+@documented
+def model_rich_clusters(
+    data: Data,
+    *,
+    fold: float = 5.0,
+    groupby: str | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Find clusters that are rich in models and poor in tumors, such as the paper's undifferentiated lines.
+
+    Neighbouring clusters of this sort are merged, as the paper merged two.
+
+    Parameters
+    ----------
+    %(data)s
+    fold
+        How many times larger a cluster's share of all models must be than its share of all tumors.
+    groupby
+        An `obs` column of joint clusters. By default :func:`leiden` is run.
+    %(kinds)s
+    %(copy)s
+
+    Returns
+    -------
+    `obs["model_rich"]`
+        The merged cluster, numbered from the one with most models; missing for samples outside them. See
+        :func:`oncoalign.get.model_rich_clusters` for a summary.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.model_rich_clusters(mdata)
+    >>> list(oa.get.model_rich_clusters(mdata).columns)
+    ['n_models', 'n_tumors', 'share_of_models', 'share_of_tumors']
+    """
+    from scipy.cluster.hierarchy import fclusterdata
+
+    if not fold > 1:
+        raise ValueError(f"`fold` must be above 1, not {fold!r}.")
+    cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    cohort.require_both()
+    points = cohort.obsm(_keys.X_ALIGNED)
+    column = groupby or _keys.LEIDEN
+    if groupby is None:
+        leiden(cohort.data, batch_key=batch_key, tumor_label=tumor_label)
+    clusters = cohort.labels(column)[points.index]
+    is_model = pd.Series(points.index.isin(cohort.models), index=points.index)
+    models, tumors = is_model.groupby(clusters).sum(), (~is_model).groupby(clusters).sum()
+    rich = models.index[(models >= FEWEST_MODELS) & (models / models.sum() >= fold * tumors / tumors.sum())]
+
+    merged = np.zeros(len(rich), dtype=int)
+    if len(rich) > 1:
+        centres = points.groupby(clusters).mean().loc[rich].to_numpy()
+        merged = fclusterdata(centres, 1 - MERGE_ABOVE, "distance", metric="cosine", method="average") - 1
+    sizes = np.bincount(merged, models[rich])
+    number = pd.Series(np.argsort(np.argsort(-sizes, kind="stable"))[merged], index=rich)
+    codes = clusters.map(number).fillna(-1).astype(int)
+    found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(len(sizes)))), index=points.index)
+    params = {"fold": fold, "groupby": groupby}
+    store(cohort, _keys.MODEL_RICH, params=params, needs=[_keys.ALIGNED, column], obs={_keys.MODEL_RICH: found})
+    return cohort.result

@@ -1,0 +1,147 @@
+"""Freeze a fitted map into one small AnnData, and open it again."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData, read_h5ad
+
+from oncoalign import __version__, _keys
+from oncoalign._checks import check_count
+from oncoalign._cohort import Cohort, Data
+from oncoalign._core.anchors import Pulls
+from oncoalign._core.blocks import Rows
+from oncoalign._core.contamination import Contamination
+from oncoalign._core.frame import Frame
+from oncoalign._core.pca import pca
+from oncoalign._core.placement import Map
+from oncoalign._docs import documented
+from oncoalign._storable import storable
+from oncoalign.tl._expression import Expression
+
+FORMAT_VERSION = 1
+LENGTH, CLUSTER = "profile_length", "profile_cluster"
+
+
+def _lengths(block: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(block, axis=1)
+
+
+@documented
+def build_reference(
+    data: Data,
+    *,
+    labels: str | Sequence[str] = (),
+    rank: int = 500,
+    seed: int = 0,
+    modality: str = _keys.RNA,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> AnnData:
+    """Freeze the default alignment, so that :func:`project` can place new samples without moving the map.
+
+    The reference holds the fitted corrections, each sample's name, kind and `labels`, its aligned profile in low
+    rank, and the UMAP if there is one. It holds no other annotation. Save it with :func:`oncoalign.io.write`.
+
+    Parameters
+    ----------
+    %(data)s
+    labels
+        The `obs` columns that new samples are to be called for. Only the tumors' values are used for that.
+    rank
+        The number of components kept of the aligned profiles.
+    %(seed)s
+    %(modality)s
+    %(kinds)s
+
+    Returns
+    -------
+    An AnnData of samples by components, with the rest in `obsm` and `uns["reference"]`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.build_reference(mdata, labels="lineage").shape
+    (750, 500)
+    """
+    check_count("rank", rank)
+    cohort = Cohort(data, batch_key, tumor_label)
+    fit = cohort.uns(_keys.ALIGNED)
+    if "frame" not in fit:
+        raise ValueError(
+            "The published method moves each tumor by its neighbours' pairs, so it leaves no correction to freeze. "
+            "Run `oa.tl.align(data)` without a flavor first."
+        )
+    expression = Expression(cohort, modality)
+    if not expression.is_current(_keys.ALIGNED):
+        raise ValueError(
+            "The samples, genes or values have changed since the alignment. Run `oa.tl.align(data)` again."
+        )
+    labels = [labels] if isinstance(labels, str) else list(labels)
+    obs = pd.DataFrame({label: cohort.labels(label) for label in labels}, index=cohort.names).loc[expression.names]
+    if empty := [label for label in labels if obs.loc[expression.is_tumor, label].isna().all()]:
+        raise ValueError(f"No tumor has a label in obs[{empty[0]!r}]. Label some, or leave it out of `labels`.")
+
+    adata = expression.adata
+    profiles = Rows(adata.layers[_keys.ALIGNED])
+    low_rank = pca(profiles, rank, n_iter=1, seed=seed)
+    names = list(storable(obs))
+    obs = obs.assign(**{_keys.KIND: expression.kind, LENGTH: profiles.stack(_lengths), CLUSTER: fit["clusters"]})
+    reference = AnnData(low_rank.scores.astype(np.float32), obs=storable(obs))
+    reference.var_names = storable(reference.var).index
+    for key in (_keys.X_ALIGNED, _keys.X_UMAP):
+        if key in cohort.data.obsm:
+            reference.obsm[key] = cohort.obsm(key).loc[expression.names].to_numpy(dtype=np.float32)
+    contents = {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "params": {"rank": rank, "seed": seed, "labels": names, "align": fit["params"]},
+        "kinds": fit["kinds"],
+        "genes": expression.genes,
+        "frame": _as(np.float32, fit["frame"]),
+        "centres": _as(np.float32, fit["contamination"]["centres"]),
+        "pulls": _as(np.float32, fit["pulls"]),
+        "cpcs": _as(np.float32, adata.varm[_keys.CPCS]),
+        "pcs": _as(np.float32, adata.varm[_keys.ALIGNED_PCS]),
+        "mean": _as(np.float32, low_rank.mean),
+        # Half precision is far finer than the low rank is, and these two are most of the file.
+        "basis": _as(np.float16, low_rank.components),
+        "slopes": _as(np.float16, fit["contamination"]["slopes"]),
+    }
+    reference.uns[_keys.REFERENCE] = storable(contents)
+    return reference
+
+
+def _as(dtype: type, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _as(dtype, entry) for key, entry in value.items()}
+    return np.array(value, dtype=dtype)
+
+
+def open_reference(reference: AnnData | str | PathLike[str]) -> tuple[AnnData, Map]:
+    """Read a reference if it is a path, check it, and unpack its map."""
+    adata = read_h5ad(reference) if isinstance(reference, str | PathLike) else reference
+    contents = getattr(adata, "uns", {}).get(_keys.REFERENCE)
+    if not isinstance(contents, Mapping) or "format_version" not in contents:
+        raise ValueError("This is not a reference. Make one with `oa.tl.build_reference`, and pass the query first.")
+    if contents["format_version"] > FORMAT_VERSION:
+        raise ValueError(
+            f"The reference has format {contents['format_version']}, and this oncoalign reads up to {FORMAT_VERSION}. "
+            f"Upgrade to oncoalign {contents['version']} or later."
+        )
+    is_tumor = adata.obs[CLUSTER].to_numpy() >= 0
+    return adata, Map(
+        frame=Frame(**contents["frame"]),
+        contamination=Contamination(contents["centres"], _as(np.float32, contents["slopes"])),
+        cpcs=contents["cpcs"],
+        mean=contents["mean"],
+        basis=_as(np.float32, contents["basis"]),
+        pcs=contents["pcs"],
+        pulls={int(kind): Pulls(**arrays) for kind, arrays in contents["pulls"].items()},
+        tumor_points=np.asarray(adata.obsm[_keys.X_ALIGNED])[is_tumor],
+        tumor_clusters=adata.obs[CLUSTER].to_numpy()[is_tumor],
+    )

@@ -1,0 +1,78 @@
+"""Similarity of tumors and models in aligned expression."""
+
+from scipy import sparse
+
+from oncoalign import _keys
+from oncoalign._checks import check_count, check_fits
+from oncoalign._cohort import Cohort, Data
+from oncoalign._core.correlation import best_pearson, pearson
+from oncoalign._docs import documented
+from oncoalign._pairs import BYTES_PER_PAIR, to_obsp
+from oncoalign._store import store
+from oncoalign.tl._expression import FEWEST_GENES, Flavor, check_flavor
+
+
+@documented
+def similarity(
+    data: Data,
+    *,
+    flavor: Flavor = None,
+    keep: int | None = None,
+    key_added: str = _keys.SIMILARITY,
+    modality: str = _keys.RNA,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Correlate every tumor with every model, over all genes of the aligned expression.
+
+    Parameters
+    ----------
+    %(data)s
+    flavor
+        Both flavors take Pearson's correlation; what differs is the layer that :func:`align` made.
+    keep
+        Store only the pairs that are among the `keep` best of their tumor or of their model. Use it when all pairs
+        would not fit in memory; such a similarity is refused before any work.
+    %(key_added)s
+    %(modality)s
+    %(kinds)s
+    %(copy)s
+
+    Returns
+    -------
+    `obsp["similarity"]`
+        A sparse matrix with tumors in rows and models in columns. Read it with :func:`oncoalign.get.similarity`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.get.similarity(mdata).shape
+    (600, 150)
+    """
+    check_flavor(flavor)
+    check_count("keep", keep)
+    cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    adata = cohort.modality(modality)
+    cohort.require_both(adata)
+    tumors, models = cohort.sides(adata, _keys.ALIGNED)
+    if adata.n_vars < FEWEST_GENES:
+        raise ValueError(f"A correlation over {adata.n_vars} genes means little. Keep at least {FEWEST_GENES}.")
+    if keep is None:
+        cure = "Keep each sample's best matches only, as in `oa.tl.similarity(data, keep=100)`."
+        check_fits(
+            BYTES_PER_PAIR * len(tumors) * len(models), f"A similarity of {len(tumors):,} by {len(models):,}", cure
+        )
+        matrix = to_obsp(cohort, pearson(tumors, models), tumors.names, models.names)
+    else:
+        kept = best_pearson(tumors, models, keep)
+        places = cohort.positions(tumors.names)[kept.row], cohort.positions(models.names)[kept.col]
+        matrix = sparse.csr_matrix((kept.data, places), shape=(len(cohort.names),) * 2)
+    # Only the default alignment centres its layer, so that unrelated samples correlate at zero.
+    centred = "frame" in cohort.data.uns.get(_keys.ALIGNED, {})
+    params = {"flavor": flavor, "keep": keep, "modality": modality}
+    store(cohort, key_added, params=params, info={"centred": centred}, needs=[_keys.ALIGNED], obsp={key_added: matrix})
+    return cohort.result
