@@ -13,6 +13,7 @@ from oncoalign.io._table import numbers_in, read_columns
 
 PLACE = {"chrom": _columns.CHROM, "start": _columns.START, "end": _columns.END}
 SEGMENT_VALUES = ("segmean", "segmentmean", "segmentcopynumber", "copynumber", "log2ratio", "log2", "value")
+SEGMENTS = {"sample": (*_columns.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
 CHROMOSOME_ALIASES = {"23": "X", "24": "Y", "M": "MT"}
 
 
@@ -62,7 +63,7 @@ def read_segments(path: PathName) -> pd.DataFrame:
     with open_table(Path(path)) as layout:
         # The format fixes no names, only that the sample stands before the chromosome.
         before = [a for a, b in pairwise(map(_columns.plain, layout.names)) if b in _columns.CHROM]
-        wanted = {"sample": (*_columns.SAMPLE, "id", *before), **PLACE, "value": SEGMENT_VALUES}
+        wanted = SEGMENTS | {"sample": (*SEGMENTS["sample"], *before)}
         default = _columns.find(layout.header, ["isdefaultentryformodel"])
         table = read_columns(layout, wanted | ({"default": [_columns.plain(default)]} if default else {}), "segments")
     if default:
