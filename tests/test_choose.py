@@ -27,8 +27,8 @@ def planted():
     rng = np.random.default_rng(0)
     centres = 30 * np.eye(4, 20)
     tumors = np.repeat(centres[:3], 40, axis=0) + rng.normal(size=(120, 20))
-    models = centres[[0, 0, 1, 1, 3, 3]] + 0.5 * rng.normal(size=(6, 20))
-    models[3, -1] += 7
+    models = centres[[0, 0, 1, 1, 3, 3]] + 0.3 * rng.normal(size=(6, 20))
+    models[3, -1] += 5.5
     adata = with_scores(-cdist(tumors, models))
     adata.obsm["X_aligned"] = np.vstack([tumors, models])
     adata.obs["lineage"] = [*np.repeat(list("abc"), 40), *"aabbzz"]
@@ -161,6 +161,12 @@ def test_planted_subtypes_get_their_own_lines(aligned):
         best = oa.get.rank_models(aligned, {"subtype": subtype}).head(5)
         assert set(best["subtype"]) == {subtype} and best["verdict"].iloc[0] == "good"
     assert list(oa.get.model_gaps(aligned).query("gap").index) == ["sim_07"]
+
+
+def test_a_thinned_similarity_gives_the_same_subtype(aligned):
+    oa.tl.similarity(aligned, keep=10, key_added="thin")
+    best = oa.get.rank_models(aligned, {"subtype": "sim_01a"}, key="thin").head(5)
+    assert set(best["subtype"]) == {"sim_01a"} and (best["specificity"] > 0).all()
 
 
 def test_explanations_find_the_planted_sets(aligned):

@@ -109,6 +109,15 @@ def test_profiles_are_called_like_the_lines_that_they_came_from(simulated):
     assert list(mdata.obs.loc[profiles.obs_names, "lineage_pred"]) == list(lines.obs["lineage"])
 
 
+def test_profiles_are_projected_like_the_lines_that_they_came_from(aligned):
+    lines = aligned["rna"][
+        aligned.obs.query("kind != 'tumor' and lineage != 'sim_08' and ~undifferentiated").index[:20]
+    ]
+    profiles = oa.pp.pseudobulk(draw_cells(lines.to_df()), "line")
+    oa.tl.project(profiles, oa.tl.build_reference(aligned, labels="lineage"))
+    assert list(profiles.obs["lineage_pred"]) == list(lines.obs["lineage"])
+
+
 def test_cells_of_real_lines_find_their_lines_again(yardstick, tmp_path):
     lines = yardstick.pan_cancer("hpa").model["rna"].to_df().sort_index().iloc[:12]
     backed = ad.read_h5ad(save(draw_cells(lines), tmp_path), backed="r")

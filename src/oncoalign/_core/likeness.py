@@ -7,7 +7,7 @@ import numpy as np
 from oncoalign._core.blocks import row_slices
 
 #: A model's distance to the tumors, in units of their distance to each other, up to which it is good or fair.
-GOOD, FAIR = 1.25, 1.5
+GOOD, FAIR = 1.1, 1.25
 #: A tumor's neighbourhood is this share of all tumors, so that its radius does not depend on the cohort's size.
 NEIGHBORHOOD_SHARE, FEWEST_NEIGHBORS = 0.01, 3
 #: The widest unit, in typical neighbourhood radii. Without it, every model would suit a mixed bag of tumors.

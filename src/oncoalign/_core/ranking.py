@@ -6,10 +6,10 @@ from oncoalign._core.blocks import row_slices
 
 
 def fill_gaps(scores: np.ndarray) -> np.ndarray:
-    """Count a missing pair as its tumor's lowest score. Every tumor must have one. A model with none keeps NaN."""
+    """Count a missing pair as its tumor's lowest score. Every tumor must have one."""
     if not (gaps := np.isnan(scores)).any():
         return scores
-    return np.where(gaps & ~gaps.all(axis=0), np.nanmin(scores, axis=1, keepdims=True), scores)
+    return np.where(gaps, np.nanmin(scores, axis=1, keepdims=True), scores)
 
 
 def bootstrap_ranks(scores: np.ndarray, n_boot: int, seed: int) -> np.ndarray:

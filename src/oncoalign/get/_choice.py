@@ -72,7 +72,7 @@ class Choice:
         """Return each model's rank, mean similarity and number of scored tumors, best first."""
         block = self.scores[selected]
         means, counts = fill_gaps(block).mean(axis=0, dtype=np.float64), (~np.isnan(block)).sum(axis=0)
-        table = pd.DataFrame({"similarity": means, "n_tumors": counts}, index=self.models)
+        table = pd.DataFrame({"similarity": np.where(counts, means, np.nan), "n_tumors": counts}, index=self.models)
         table = table.sort_values(["similarity", "n_tumors"], ascending=False, kind="stable")
         table.insert(0, "rank", pd.Series(range(1, len(table) + 1), table.index, "Int64").where(table["n_tumors"] > 0))
         return table
@@ -96,5 +96,4 @@ class Choice:
         if np.isnan(means).any():
             means = averaging[:, others] @ fill_gaps(self.scores[others])
         means[sizes < min(SMALLEST_RIVAL, int(sizes.max()))] = -np.inf
-        table = pd.DataFrame({"rival": names[means.argmax(axis=0)], "similarity": means.max(axis=0)}, self.models)
-        return table.where(table["similarity"].notna())
+        return pd.DataFrame({"rival": names[means.argmax(axis=0)], "similarity": means.max(axis=0)}, self.models)

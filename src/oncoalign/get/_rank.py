@@ -59,7 +59,7 @@ def rank_models(
     `specificity`, `rival`
         That mean, less the mean for the group of other tumors that the model resembles most, and that group's name.
     `distance`, `verdict`
-        The relative distance: `"good"` up to 1.25, `"fair"` up to 1.5, else `"poor"`. Both are missing until
+        The relative distance: `"good"` up to 1.1, `"fair"` up to 1.25, else `"poor"`. Both are missing until
         :func:`oncoalign.tl.align` has run.
 
     The models' kind, `lineage` and `subtype` follow, where the data has them.
@@ -89,7 +89,7 @@ def rank_models(
     parts = [
         table.pop("rank"),
         interval.astype("Int64"),
-        table.assign(specificity=table["similarity"] - rivals["similarity"], rival=rivals["rival"]),
+        table.assign(specificity=table["similarity"] - rivals["similarity"], rival=rivals.loc[ranks.index, "rival"]),
         choice.judge(selected).loc[ranks.index],
         annotation(cohort, table.index),
     ]
