@@ -84,7 +84,7 @@ LAYOUTS = {
         ["cg00000029"],
     ),
     "featurecounts.txt": (
-        "# Program:featureCounts\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\nTP53\t17;17\t1;9\t5;20\t-;-\t17\t30\n",
+        "# featureCounts\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\nTP53\t17;17\t1;9\t5;20\t-;-\t17\t30\n",
         {"a.bam": [30]},
         ["TP53"],
     ),
@@ -106,6 +106,7 @@ LAYOUTS = {
         {"697": [1.5, NAN], "A549": [NAN, 4]},
         ["Erlotinib", "Nutlin"],
     ),
+    "title_as_wide_as_table.csv": ("Results, batch 2\ngene,697\nTP53,1.5\n", {"697": [1.5]}, ["TP53"]),
     "named_like_labels.csv": ("gene,patient,model\nTP53,1.5,2.5\n", {"patient": [1.5], "model": [2.5]}, ["TP53"]),
 }
 
@@ -237,9 +238,9 @@ def gdc_folder(folder, texts):
     rows = ["File ID\tFile Name\tData Type\tProject ID\tCase ID\tSample ID\tSample Type"]
     for i, (sample, text) in enumerate(texts.items()):
         (folder / f"id{9 - i}").mkdir()
-        write(folder / f"id{9 - i}", text, f"file{i}.tsv")
+        write(folder / f"id{9 - i}", text, "counts.tsv")
         kind = "Solid Tissue Normal" if sample.endswith("11A") else "Primary Tumor"
-        rows.append(f"id{9 - i}\tfile{i}.tsv\tQuantification\tTCGA-BRCA\t{sample[:12]}\t{sample}\t{kind}")
+        rows.append(f"id{9 - i}\tcounts.tsv\tQuantification\tTCGA-BRCA\t{sample[:12]}\t{sample}\t{kind}")
     return write(folder, "\n".join(rows), "gdc_sample_sheet.2024-01-01.tsv")
 
 
@@ -263,7 +264,7 @@ def test_gdc_star_folder(tmp_path, caplog):
 def test_gdc_betas_are_matched_by_probe(tmp_path):
     gdc_folder(tmp_path, {"a": "cg00000029\t0.5\ncg00000108\tNA\n", "b": "cg00000108\t0.75\ncg00000029\t0.25\n"})
     np.testing.assert_array_equal(oa.io.read_matrix(tmp_path).X, [[0.5, NAN], [0.25, 0.75]])
-    write(tmp_path / "id8", "cg00000108\t0.75\n", "file1.tsv")
+    write(tmp_path / "id8", "cg00000108\t0.75\n", "counts.tsv")
     with pytest.raises(ValueError, match="other genes or probes"):
         oa.io.read_matrix(tmp_path)
 

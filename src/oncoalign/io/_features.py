@@ -114,7 +114,7 @@ def _window_genes(labels: pd.DataFrame) -> pd.Series:
     return labels.iloc[:, 0].str.extract(form, expand=False)
 
 
-def _count_and_sum(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _count_and_sum(block: np.ndarray) -> tuple[Any, Any]:
     return (~np.isnan(block)).sum(axis=0), np.nansum(block, axis=0, dtype=np.float64)
 
 

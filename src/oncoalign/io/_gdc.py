@@ -50,13 +50,30 @@ def _find_sheet(folder: Path) -> Path:
     )
 
 
+def _pick(namesakes: list[Path], file_id: str) -> Path | None:
+    """Choose among files of one name: the GDC puts each in a folder named by its id."""
+    if own := [path for path in namesakes if path.parent.name == file_id]:
+        return own[0]
+    if len(namesakes) > 1:
+        raise ValueError(
+            f"Several files have one name: {some(namesakes, 3)}. Keep each in a folder named by its File ID."
+        )
+    return namesakes[0] if namesakes else None
+
+
 def _listed_files(folder: Path, sheet_path: Path) -> tuple[pd.DataFrame, list[Path]]:
     """Return the sheet's rows for the files that are here, one for each sample, and those files."""
     sheet = read_sheet(sheet_path)
     if (name := _columns.find(sheet, ["filename"])) is None:
         raise ValueError(f"{sheet_path} has no column 'File Name'. Give the sample sheet from the GDC's cart.")
-    present = {path.name.removesuffix(".gz"): path for path in folder.rglob("*") if path.is_file()}
-    paths = sheet[name].astype(str).str.removesuffix(".gz").map(present)
+    present: dict[str, list[Path]] = {}
+    for path in folder.rglob("*"):
+        present.setdefault(path.name.removesuffix(".gz"), []).append(path)
+    ids = sheet[_columns.find(sheet, ["fileid"]) or name]
+    found = [
+        _pick(present.get(str(file).removesuffix(".gz"), []), id_) for file, id_ in zip(sheet[name], ids, strict=True)
+    ]
+    paths = pd.Series(found, index=sheet.index, dtype=object)
     if paths.isna().all():
         raise FileNotFoundError(f"{folder} holds none of the files in {sheet_path}. Unpack the download there.")
     if kind := _columns.find(sheet, ["datatype"]):
@@ -67,6 +84,10 @@ def _listed_files(folder: Path, sheet_path: Path) -> tuple[pd.DataFrame, list[Pa
     if paths.isna().any():
         logger.warning("%s lacks files that its sample sheet lists: %s.", folder, some(sheet[name][paths.isna()]))
     sheet, paths = sheet[paths.notna()], paths.dropna()
+    if not paths.is_unique:
+        raise ValueError(
+            f"{sheet_path} lists {paths[paths.duplicated()].iloc[0]} twice. Check the sheet, and the download."
+        )
     if (repeated := sheet.index.duplicated()).any():
         logger.warning("Several files are of one sample; the first listed is read: %s.", some(sheet.index[repeated]))
     return sheet[~repeated], list(paths[~repeated])

@@ -88,7 +88,8 @@ def _names(layout: Layout) -> tuple[Row, int]:
     header, below = layout.header, layout.rows[0]
     if len(sizes := _gct_sizes(layout)) == 4:
         return header, sizes[3]
-    if plain(below[0]) in FEATURE and len(below) == len(header) and not any(map(is_number, below)):  # Firehose
+    is_firehose = plain(header[0]) == "hybridizationref" and plain(below[0]) in FEATURE
+    if is_firehose and len(below) == len(header):
         return [second if is_label(second) else first for first, second in zip(header, below, strict=True)], 1
     return header, 0
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from oncoalign.io._columns import IDENTIFYING, SAMPLE, SYMBOL, plain
+from oncoalign.io._columns import FEATURE, IDENTIFYING, SAMPLE, SYMBOL, plain
 from oncoalign.io._numbers import is_number, is_text
 from oncoalign.io._open import WORKBOOKS, open_text, workbook_as_text
 
@@ -129,8 +129,9 @@ def _header_row(rows: list[Row]) -> int:
     wide = [i for i, width in enumerate(widths) if width >= max(2, usual if is_blank[i + 1] else usual - 1)]
     first = wide[0] if wide else 0
     for i in wide[1:MAX_TITLE_ROWS]:
-        named = plain(rows[i][0]) in IDENTIFYING or not rows[i][0]
-        if named and is_text(rows[i][widths[i] - 1]) and (widths[i] > widths[first] or is_blank[i - 1]):
+        corner = plain(rows[i][0])
+        is_named = corner in IDENTIFYING or (not corner and is_text(rows[i][widths[i] - 1]))
+        if corner in FEATURE or (is_named and (widths[i] > widths[first] or is_blank[i - 1])):
             return first if plain(rows[first][0]) in IDENTIFYING and widths[first] >= usual else i
     return first
 

@@ -78,7 +78,7 @@ def read_matrix(
     >>> import oncoalign as oa
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "expression.csv")
-    ...     _ = path.write_text("Hugo_Symbol;Entrez_Gene_Id;697;A549\\\nTP53;7157;4,5;6\\\nMYC;4609;8;7,25\\\n")
+    ...     _ = path.write_text("Hugo_Symbol;Entrez_Gene_Id;697;A549\nTP53;7157;4,5;6\nMYC;4609;8;7,25\n")
     ...     oa.io.read_matrix(path).to_df()
           TP53   MYC
     697    4.5  8.00

@@ -133,6 +133,7 @@ def _standard_columns(cells: pd.DataFrame) -> dict[str, pd.Series]:
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
     """Give labels that differ only in case or a final period, such as `lung` and `Lung`, their commonest spelling."""
-    keys = {label: unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in labels.value_counts().index}
+    counts = labels.value_counts().sort_index(ascending=False).sort_values(ascending=False, kind="stable")
+    keys = {label: unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in counts.index}
     commonest = {key: label for label, key in reversed(keys.items())}
     return labels.map(keys).map(commonest).astype(object)
