@@ -1,0 +1,245 @@
+"""Tables of what lies behind the multi-omic scores: profiles, differential genes, pathways, and one pair's genes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from oncoalign import _keys
+from oncoalign._cohort import Cohort, Data, missing
+from oncoalign._docs import documented
+from oncoalign._gene_sets import GeneSets, gene_set_table
+from oncoalign._multiomic.differential import PathwayTest, baselines, directions
+from oncoalign._multiomic.omics import GISTIC, RNA, SCORED, checked_omic, cohorts, driver_genes, modality_names
+from oncoalign._multiomic.pair import explain_pair
+
+N_LEADING_GENES = 5
+
+
+@documented
+def sample_profiles(
+    data: Data, tumor: str, modality: str = RNA, *, batch_key: str | None = None, tumor_label: str | None = None
+) -> pd.DataFrame:
+    """Return a tumor's sample-specific profiles: each component's profile times the tumor's proportion of it.
+
+    Parameters
+    ----------
+    %(data)s
+    tumor
+        The tumor's name.
+    modality
+        A modality that was deconvolved.
+    %(kinds)s
+
+    Returns
+    -------
+    Features by components, as betas or as linear expression. A row's sum is the fitted bulk value.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    >>> oa.tl.deconvolve_methylation(mdata, n_components=3)
+    >>> oa.get.sample_profiles(mdata, mdata["meth"].obs_names[0], "meth").shape
+    (300, 3)
+    """
+    cohort = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True)
+    proportions, adata = cohort.obsm(_keys.PROPORTIONS), cohort.modality(modality)
+    if tumor not in proportions.index:
+        raise ValueError(f"{tumor!r} is not a deconvolved tumor. Name one that has a row in obsm['proportions'].")
+    for key in (_keys.RNA_PROFILES, _keys.METH_PROFILES):
+        if key in adata.varm:
+            return adata.varm[key] * proportions.loc[tumor].to_numpy()
+    if modality == RNA:
+        raise missing(_keys.RNA_PROFILES, "varm", list(adata.varm))
+    raise ValueError(f"Modality {modality!r} was not deconvolved. Name the one that was, such as 'meth_probes'.")
+
+
+@documented
+def differential_calls(
+    data: Data,
+    *,
+    groupby: str | None = None,
+    modalities: Iterable[str] | Mapping[str, str] | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Call each sample's differentially expressed, methylated and aberrant genes, by CTDPathSim2.0's rules.
+
+    Tumors are compared with tumors, and models with models. See :doc:`/methods/ctdpathsim`.
+
+    Parameters
+    ----------
+    %(data)s
+    groupby, modalities
+        As in :func:`oncoalign.tl.pathway_similarity`.
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each call: `sample`, `modality`, `gene` and `direction` (`"up"` or `"down"`). For methylation, as in the
+    paper, "up" means farther from a beta of one half than the cohort, on either side.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> list(oa.get.differential_calls(oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)))
+    ['sample', 'modality', 'gene', 'direction']
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    omics = {role: checked_omic(cohort, role, name) for role, name in modality_names(cohort, modalities).items()}
+    gistic = omics.pop(GISTIC).tumors if GISTIC in omics else None
+    if not omics:
+        raise ValueError("GISTIC's calls only stand in for those from copy number. Add 'cna' to `modalities`.")
+    genes = pd.Index(np.concatenate([side.genes for omic in omics.values() for side in omic]), dtype=object).unique()
+    parts = []
+    for role, omic in omics.items():
+        for samples, are_tumors in cohorts(cohort, omic, groupby):
+            called = directions(role, samples, baselines(role, samples, are_tumors=are_tumors), gistic)
+            rows, columns = np.nonzero(called)
+            codes = {
+                "sample": (cohort.positions(samples.names)[rows], cohort.names),
+                "modality": (np.full(len(rows), SCORED.index(role)), SCORED),
+                "gene": (genes.get_indexer(samples.genes)[columns], genes),
+                "direction": ((called[rows, columns] > 0).astype(np.int8), ["down", "up"]),
+            }
+            parts.append(pd.DataFrame({name: pd.Categorical.from_codes(*pair) for name, pair in codes.items()}))
+    return pd.concat(parts, ignore_index=True)
+
+
+@documented
+def enriched_pathways(
+    data: Data,
+    gene_sets: GeneSets,
+    drivers: Iterable[str] | None = None,
+    *,
+    groupby: str | None = None,
+    correction: Literal["fdr", "bonferroni"] = "fdr",
+    alpha: float = 0.05,
+    background: int | None = None,
+    modality: str = RNA,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Find the pathways that are enriched in each sample's differentially expressed drivers, as CTDPathSim2.0 does.
+
+    Parameters
+    ----------
+    %(data)s
+    gene_sets, drivers, groupby, correction, alpha, background
+        As in :func:`oncoalign.tl.pathway_similarity`.
+    %(modality)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each sample's enriched pathway: `sample`, `pathway`, `overlap`, `size`, the hypergeometric `pval`, and
+    `padj`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> table = oa.get.enriched_pathways(mdata, mdata.uns["simulated"]["gene_sets"])
+    >>> bool(table["padj"].max() <= 0.05)
+    True
+    """
+    cohort = Cohort(data, batch_key, tumor_label)
+    omic = checked_omic(cohort, RNA, modality)
+    params = {"correction": correction, "alpha": alpha, "background": background}
+    test = PathwayTest(gene_set_table(gene_sets), omic.tumors.genes, driver_genes(drivers, omic.tumors.genes), params)
+    parts = []
+    for samples, are_tumors in cohorts(cohort, omic, groupby):
+        tested = test.run(samples, baselines(RNA, samples.only(genes=test.genes), are_tumors=are_tumors))
+        found = rows, columns = np.nonzero(tested.is_enriched)
+        table = {"sample": samples.names[rows], "pathway": test.names[columns], "overlap": tested.overlap[found]}
+        table |= {"size": test.sizes[columns], "pval": tested.pval[found], "padj": tested.padj[found]}
+        parts.append(pd.DataFrame(table).iloc[np.lexsort([table["pval"], rows])])
+    return pd.concat(parts, ignore_index=True)
+
+
+@documented
+def pair_genes(
+    data: Data,
+    tumor: str,
+    model: str,
+    key: str = _keys.PATHWAY_SIMILARITY,
+    *,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Return the genes behind one pair's multi-omic score.
+
+    Parameters
+    ----------
+    %(data)s
+    tumor, model
+        The two samples' names.
+    %(key)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each `modality` and `gene`, with the measured values of the `tumor` and the `model`, by descending
+    `contribution`. The contributions add up to the score; in the published flavor, to each modality's correlation.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    >>> oa.tl.pathway_similarity(mdata, mdata.uns["simulated"]["gene_sets"])
+    >>> scores = oa.get.similarity(mdata, "pathway_similarity")
+    >>> genes = oa.get.pair_genes(mdata, scores.index[0], scores.columns[0])
+    >>> bool(abs(genes["contribution"].sum() - scores.iloc[0, 0]) < 1e-3)
+    True
+    """
+    return explain_pair(Cohort(data, batch_key, tumor_label), key, tumor, model).genes
+
+
+@documented
+def pair_pathways(
+    data: Data,
+    tumor: str,
+    model: str,
+    key: str = _keys.PATHWAY_SIMILARITY,
+    *,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> pd.DataFrame:
+    """Return the pathways behind one pair's multi-omic score, from the contributions of :func:`pair_genes`.
+
+    Parameters
+    ----------
+    %(data)s
+    tumor, model
+        The two samples' names.
+    %(key)s
+    %(kinds)s
+
+    Returns
+    -------
+    One row for each `pathway` (in the published flavor, each that is enriched in either sample), with its `n_genes`,
+    their `contribution`, its part from each modality, and the `leading_genes`. Pathways overlap, so the contributions
+    do not add up. The order is by descending `strength`: the contribution over the root of `n_genes`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300, modalities=["rna"])
+    >>> oa.tl.pathway_similarity(mdata, mdata.uns["simulated"]["gene_sets"])
+    >>> list(oa.get.pair_pathways(mdata, mdata.obs_names[0], mdata.obs_names[-1]))
+    ['pathway', 'n_genes', 'strength', 'contribution', 'rna', 'leading_genes']
+    """
+    genes, gene_sets = explain_pair(Cohort(data, batch_key, tumor_label), key, tumor, model)
+    by_gene = genes.pivot(index="gene", columns="modality", values="contribution").fillna(0)
+    roles = [role for role in SCORED if role in by_gene]
+    members = gene_sets.join(by_gene.assign(contribution=by_gene.sum(axis=1)), on="target", how="inner")
+    by_pathway = members.groupby("source")
+    table = by_pathway[["contribution", *roles]].sum()
+    table.insert(0, "n_genes", by_pathway.size())
+    table.insert(1, "strength", table["contribution"] / np.sqrt(table["n_genes"]))
+    members["pull"] = members["contribution"] * np.sign(by_pathway["contribution"].transform("sum"))
+    leading = members.sort_values("pull", ascending=False).groupby("source").head(N_LEADING_GENES)
+    table["leading_genes"] = leading.groupby("source")["target"].agg(", ".join)
+    return table.sort_values("strength", ascending=False).rename_axis("pathway").reset_index()

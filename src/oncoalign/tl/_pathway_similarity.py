@@ -1,0 +1,152 @@
+"""Score every tumor against every model on expression, methylation and copy number."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from oncoalign import _keys
+from oncoalign._checks import check_choice, check_fits
+from oncoalign._cohort import Cohort, Data
+from oncoalign._docs import documented
+from oncoalign._gene_sets import GeneSets, gene_set_table
+from oncoalign._log import logger, progress
+from oncoalign._multiomic.differential import PathwayTest
+from oncoalign._multiomic.omics import RNA, checked_omic, driver_genes, modality_names, tumor_groups
+from oncoalign._multiomic.published import PublishedScore, stored_proportions
+from oncoalign._multiomic.purified import PurifiedScore, gene_weights
+from oncoalign._pairs import BYTES_PER_PAIR, to_obsp
+from oncoalign._store import store
+
+
+@documented
+def pathway_similarity(
+    data: Data,
+    gene_sets: GeneSets,
+    drivers: Iterable[str] | None = None,
+    *,
+    flavor: Literal["ctdpathsim"] | None = None,
+    groupby: str | None = None,
+    modalities: Iterable[str] | Mapping[str, str] | None = None,
+    correction: Literal["fdr", "bonferroni"] = "fdr",
+    alpha: float = 0.05,
+    background: int | None = None,
+    key_added: str = _keys.PATHWAY_SIMILARITY,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Score every tumor against every model, on the modalities that both have.
+
+    By default each tumor's own profile is freed of the effect of its normal cells (if there is an
+    `obs["cancer_fraction"]`) and correlated with each model's, with more weight on pathway genes and drivers. The
+    modalities are then fused by their reliability. A score of 0 is the tumor's average model, and 1 is a standard
+    deviation. :func:`oncoalign.get.pair_genes` and :func:`oncoalign.get.pair_pathways` show what lies behind a score.
+    See :doc:`/methods/ctdpathsim`.
+
+    Parameters
+    ----------
+    %(data)s
+    gene_sets
+        Pathways: a table with `source` and `target` (from :func:`oncoalign.io.read_gene_sets` or decoupler), a mapping
+        of names to genes, or the path of a GMT file.
+    drivers
+        Cancer driver genes. The published flavor tests pathways on these alone, or without them on all genes.
+    flavor
+        `"ctdpathsim"` is the published CTDPathSim2.0, or 1.0 without copy number: Spearman correlations over each
+        pair's differential genes in enriched pathways, on the deconvolved profiles if there is an
+        `obsm["proportions"]`. A pair with under three such genes gets no score.
+    groupby
+        An `obs` column, such as the cancer type. Each group of tumors is scored on its own, against all models.
+    modalities
+        Which of `"rna"`, `"meth"`, `"cna"` and `"gistic"` (the tumors' thresholded calls, for the published flavor)
+        to use, or a mapping from those to your own names. By default all that are there. An AnnData is expression.
+    correction, alpha
+        The published flavor's correction for testing many pathways, and the highest corrected p value that counts.
+    background
+        The published flavor's number of genes in the population. By default that of the genes in any pathway, and
+        others do not count.
+    %(key_added)s
+    %(kinds)s
+    %(copy)s
+
+    Returns
+    -------
+    A copy if `copy=True`, else `None`.
+
+    `obsp[key_added]`
+        The scores, tumors by models; read them with :func:`oncoalign.get.similarity`.
+    `obsp[key_added + "_rna"]`, `"_meth"`, `"_cna"`
+        Each modality's correlations.
+    `obsp[key_added + "_mean"]`
+        In the published flavor, the mean of the scaled correlations, of which the scores are the z-scores.
+    `uns[key_added]`
+        The parameters, the gene sets, and what was fitted to each group.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    >>> truth = mdata.uns["simulated"]
+    >>> oa.tl.deconvolve_methylation(mdata, reference=truth["reference"])
+    >>> oa.tl.pathway_similarity(mdata, gene_sets=truth["gene_sets"], drivers=truth["drivers"])
+    >>> oa.get.similarity(mdata, "pathway_similarity").shape
+    (60, 20)
+    """
+    check_choice("flavor", flavor, (None, "ctdpathsim"))
+    cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    cohort.require_both()
+    names, groups = modality_names(cohort, modalities), tumor_groups(cohort, groupby)
+    shape = (len(cohort.tumors), len(cohort.models))
+    check_fits((len(names) + 2) * BYTES_PER_PAIR * shape[0] * shape[1], "This similarity", "Score fewer samples.")
+    table = gene_set_table(gene_sets)[["source", "target"]]
+    omics = {role: checked_omic(cohort, role, name) for role, name in names.items()}
+    genes = reduce(lambda left, right: left.union(right, sort=False), (omic.tumors.genes for omic in omics.values()))
+    drivers = driver_genes(drivers, genes)
+    params: dict[str, Any] = {"flavor": flavor, "groupby": groupby, "modalities": names}
+    params |= {"correction": correction, "alpha": alpha, "background": background} if flavor else {}
+
+    method: PurifiedScore | PublishedScore
+    if flavor is None:
+        fractions = _cancer_fractions(cohort)
+        deconvolved = bool(fractions.notna().any())
+        method = PurifiedScore(omics, cohort.models, gene_weights(genes, table, drivers), fractions)
+    else:
+        if RNA not in omics:
+            raise ValueError("The published flavor finds pathways by expression. Add it, or use the default flavor.")
+        proportions = stored_proportions(cohort)
+        deconvolved = not proportions.empty
+        test = PathwayTest(table, omics[RNA].tumors.genes, drivers, params)
+        method = PublishedScore(omics, cohort.models, test, proportions)
+
+    blocks: dict[str, np.ndarray] = {}
+    fits = {}
+    for number, tumors in enumerate(progress(groups.values(), "Scoring groups")):
+        total, parts, fits[str(number)] = method.score(tumors)
+        named = {key_added: total} | {_keys.per_modality(key_added, name): part for name, part in parts.items()}
+        for key, scores in named.items():
+            if key not in blocks:
+                blocks[key] = np.full(shape, np.nan, dtype=np.float32)
+            blocks[key][cohort.tumors.get_indexer(tumors)] = scores
+    if flavor and (share := np.isnan(blocks[key_added]).mean()) > 0.5:
+        logger.warning("%.0f%% of the pairs have too few genes in enriched pathways for a score.", 100 * share)
+    store(
+        cohort,
+        key_added,
+        params={**params, "deconvolved": deconvolved},
+        needs=[_keys.PROPORTIONS] if deconvolved else [],
+        info={"gene_sets": table, "drivers": drivers, "groups": list(groups), "fits": fits},
+        obsp={key: to_obsp(cohort, scores, cohort.tumors, cohort.models) for key, scores in blocks.items()},
+    )
+    return cohort.result
+
+
+def _cancer_fractions(cohort: Cohort) -> pd.Series:
+    if not cohort.has_column(_keys.CANCER_FRACTION):
+        return pd.Series(dtype=float)
+    fractions = cohort.column(_keys.CANCER_FRACTION)[cohort.is_tumor].dropna()
+    if not pd.api.types.is_numeric_dtype(fractions) or not fractions.between(0, 1).all():
+        raise ValueError(f"obs[{_keys.CANCER_FRACTION!r}] must hold numbers from 0 to 1. Mend or drop that column.")
+    return fractions.astype(float)
