@@ -1,0 +1,53 @@
+"""Turn arrays into short text, which `assets/arrays.js` reads back."""
+
+import base64
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+#: The components that predict a similarity, so that only what they miss is stored for each pair.
+RANK = 32
+#: A normal variable, rounded to steps of its standard deviation, has this many bits of entropy.
+BITS_AT_UNIT_STEP = 2.05
+
+
+def pack(values: ArrayLike, step: float | None = None) -> dict[str, Any]:
+    """Round to multiples of `step` (by default to 16 bits) and compress. What is not finite becomes NaN."""
+    array = np.asarray(values)
+    array = array.astype(np.result_type(array.dtype, np.float32), copy=False)
+    finite = np.isfinite(array)
+    largest = float(np.abs(array).max(where=finite, initial=0))
+    step = step or largest / (2**15 - 1) or 1.0
+    width = next(width for width in (1, 2, 4) if round(largest / step) < 2 ** (8 * width - 1))
+    missing = -(2 ** (8 * width - 1))
+    codes = np.where(finite, np.rint(array / step), missing).astype(f"<i{width}")
+    compressor = zlib.compressobj(strategy=zlib.Z_RLE)  # rounded noise has no repeats worth a search
+    text = base64.b64encode(compressor.compress(codes.tobytes()) + compressor.flush()).decode()
+    return {"width": width, "step": float(step), "missing": missing, "text": text}
+
+
+def pack_scores(scores: np.ndarray, n_bytes: float) -> dict[str, Any]:
+    """Pack a block of tumors by models as a low-rank product, and a remainder of about `n_bytes` at most."""
+    from sklearn.utils.extmath import randomized_svd
+
+    present = ~np.isnan(scores)
+    lowest = np.fmin.reduce(scores, axis=1)
+    filled = np.where(present, scores, np.nan_to_num(lowest)[:, None])
+    left, sizes, right = randomized_svd(filled, min(RANK, *scores.shape), n_iter=1, random_state=0)
+    left, right = left * sizes, right.T
+    remainder = scores - left @ right.T
+
+    errors = remainder[present] if not present.all() else remainder.ravel()
+    largest, bits = float(np.abs(errors).max(initial=0)), 8 * n_bytes / max(errors.size, 1)
+    step = largest / (2**15 - 1)
+    if bits < 16:
+        step = max(float(errors.std()) * 2 ** (BITS_AT_UNIT_STEP - bits), largest / (2**7 - 1))
+    return {
+        "rank": len(sizes),
+        "left": pack(left),
+        "right": pack(right),
+        "lowest": pack(lowest),
+        "remainder": pack(remainder, step),
+    }

@@ -1,0 +1,187 @@
+"""Put the page together, for a file or a notebook."""
+
+import html
+from collections.abc import Sequence
+from importlib.resources import files
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from oncoalign import __version__, _keys
+from oncoalign._cohort import Cohort, Data
+from oncoalign._docs import documented
+from oncoalign._files import replacing
+from oncoalign.pl._style import COLORS
+from oncoalign.report import _rankings, _samples
+from oncoalign.report._query import own_samples
+from oncoalign.report._trust import trust
+
+#: They share one scope, and each uses only those before it.
+SCRIPTS = (
+    *("arrays", "dom", "table", "samples", "likeness", "selection", "rankings"),
+    *("state", "colors", "map", "search", "columns", "rank_panel", "sample_panel", "list_panels", "main"),
+)
+STYLES = ("page", "map", "panels")
+CALL_COLUMNS = {"call": _keys.pred, "confidence": _keys.confidence, "unmatched": _keys.unmatched}
+
+
+class Page:
+    """A report that a notebook displays. Its `html` is the whole page, as text."""
+
+    def __init__(self, html: str, height: int) -> None:
+        self.html, self.height = html, height
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe title="oncoalign report" sandbox="allow-scripts allow-downloads" srcdoc="{html.escape(self.html)}" '
+            f'style="width: 100%; height: {int(self.height)}px; border: 0"></iframe>'
+        )
+
+
+@documented
+def write(
+    data: Data,
+    path: str | PathLike[str],
+    *,
+    label: str | None = "lineage",
+    query: Data | None = None,
+    title: str | None = None,
+    groupby: str | Sequence[str] | None = None,
+    columns: str | Sequence[str] | None = None,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> None:
+    """Write one HTML file to explore the map and choose models in. It needs no network and no server.
+
+    It needs :func:`oncoalign.tl.umap`, and shows the map before alignment, the similarities and the calls where they
+    are there. `data` is not changed. See :doc:`/report`.
+
+    Parameters
+    ----------
+    %(data)s
+    path
+        The file to write. An earlier one is replaced only once the new one is whole.
+    label
+        The `obs` column that colours the map at first, and that the alignment is checked against. With `None`, or
+        without that column, the page says that it could not be checked.
+    query
+        Your own samples, placed by :func:`oncoalign.tl.project` on a reference of `data`.
+    title
+        The page's heading.
+    groupby
+        The `obs` columns for whose groups of tumors the rankings are made beforehand. By default `label`, and
+        `"subtype"` if it is there.
+    columns
+        The other `obs` columns to put in the page. By default all groups and amounts, but no identifiers, free text
+        or dates.
+    %(kinds)s
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> import pathlib, tempfile
+    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.tl.umap(mdata)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     oa.report.write(mdata, pathlib.Path(folder) / "report.html")
+    """
+    with replacing(path) as temporary:
+        page = _render(Cohort(data, batch_key, tumor_label), label, query, title, groupby, columns)
+        temporary.write_text(page, encoding="utf-8")
+
+
+@documented
+def show(
+    data: Data,
+    *,
+    label: str | None = "lineage",
+    query: Data | None = None,
+    title: str | None = None,
+    groupby: str | Sequence[str] | None = None,
+    columns: str | Sequence[str] | None = None,
+    height: int = 800,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
+) -> Page:
+    """Show the report in a notebook, which then holds the whole page: 5 MB or more.
+
+    Parameters
+    ----------
+    %(data)s
+    label, query, title, groupby, columns
+        As in :func:`write`.
+    height
+        The height of the frame, in pixels.
+    %(kinds)s
+
+    Returns
+    -------
+    An object that displays itself as the last line of a cell.
+    """
+    return Page(_render(Cohort(data, batch_key, tumor_label), label, query, title, groupby, columns), height)
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _render(
+    cohort: Cohort,
+    label: str | None,
+    query: Data | None,
+    title: str | None,
+    groupby: str | Sequence[str] | None,
+    columns: str | Sequence[str] | None,
+) -> str:
+    cohort.require_both()
+    cohort.obsm(_keys.X_UMAP)
+    own = None if query is None else Cohort(query, all_tumors_by_default=True)
+    placed = None if own is None else own_samples(own, cohort)
+    if label is not None and not (cohort.has_column(label) and cohort.labels(label).notna().any()):
+        label = None
+    if groupby is None:
+        groupby = [name for name in (label, "subtype") if name and cohort.has_column(name)]
+    groupings = [name for name in _listed(groupby) if cohort.labels(name)[cohort.is_tumor].notna().any()]
+    calls = {role: key(label) for role, key in CALL_COLUMNS.items() if label}
+
+    results = [name for name in calls.values() if cohort.has_column(name)]
+    table = _samples.annotation(
+        cohort, [*filter(None, [label]), *groupings], results, None if columns is None else _listed(columns)
+    )
+    data = _samples.slim(cohort, table, _rankings.similarity_keys(cohort))
+    content = {
+        "roles": {"kind": cohort.batch_key, "label": label, **calls},
+        "groupings": groupings or [cohort.batch_key],
+        "samples": _samples.samples(cohort, table, own, list(calls.values())),
+        "similarities": _rankings.similarities(data, groupings or [cohort.batch_key]),
+        "verdicts": _rankings.verdict_rule(data),
+        "query": placed,
+        "palette": COLORS,
+    }
+    return _fill_template(
+        title=title or "Which models stand in for these tumors?",
+        counts=pd.Series(cohort.kind).value_counts().to_dict() | ({_samples.QUERY_KIND: len(own.names)} if own else {}),
+        simulated=_keys.SIMULATED in cohort.data.uns,
+        trust=trust(data, label),
+        content=content,
+    )
+
+
+def _fill_template(**values: Any) -> str:
+    import jinja2
+    from plotly.offline import get_plotlyjs
+
+    def asset(name: str) -> str:
+        return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(asset("page.html")).render(
+        plotly=get_plotlyjs(),
+        script="\n".join(asset(f"{name}.js") for name in SCRIPTS),
+        style="\n".join(asset(f"{name}.css") for name in STYLES),
+        version=__version__,
+        **values,
+    )

@@ -1,0 +1,99 @@
+"""What the page needs to choose models: finished rankings for groups, and the scores to rank any other selection."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from oncoalign import _keys, get
+from oncoalign._cohort import Cohort
+from oncoalign._core import likeness
+from oncoalign.report._arrays import pack, pack_scores
+
+TITLES = {_keys.SIMILARITY: "expression", _keys.PATHWAY_SIMILARITY: "multi-omic"}
+MODALITIES = {_keys.RNA: "RNA", _keys.METH: "methylation", _keys.CNA: "copy number"}
+VERDICTS = ["good", "fair", "poor"]
+N_NEAREST = 25
+#: The room for all pairs' scores, which keeps a page of the Celligner paper's size under 30 MB.
+SCORE_BYTES = 10e6
+#: A browser holds a byte or two for each pair. Past this many, only the groups are ranked.
+MOST_PAIRS = 2e8
+#: The rounding of each column of a ranking. `None` keeps 16 bits.
+STEPS = {"rank": 1, "rank_low": 1, "rank_high": 1, "similarity": None, "specificity": 1e-3, "distance": 1e-3}
+
+
+def nearest(scores: np.ndarray, positions: np.ndarray) -> dict[str, Any]:
+    """Pack each row's best columns, best first, as their `positions` among all samples and their scores."""
+    costs = np.nan_to_num(-scores, copy=False, nan=np.inf)
+    k = min(N_NEAREST, scores.shape[1])
+    best = np.argpartition(costs, k - 1, axis=1)[:, :k]
+    best = np.take_along_axis(best, np.take_along_axis(costs, best, axis=1).argsort(axis=1), axis=1)
+    return {"k": k, "samples": pack(positions[best], 1), "scores": pack(np.take_along_axis(scores, best, axis=1))}
+
+
+def _rank_groups(data: AnnData, groupby: str, key: str, scored: pd.Index) -> pd.DataFrame:
+    labels = data.obs.loc[scored, groupby]
+    tables = {
+        name: get.rank_models(data, tumors, key=key, groupby=groupby)
+        for name, tumors in labels.index.groupby(labels).items()
+    }
+    return pd.concat(tables, names=[groupby, "model"])
+
+
+def _grouping(data: AnnData, groupby: str, key: str, scores: pd.DataFrame, parts: dict[str, pd.DataFrame]) -> Any:
+    """Pack the rankings for the groups of one column, as arrays of groups by models."""
+    scored = scores.index[scores.notna().any(axis=1)]
+    if data.obs.loc[scored, groupby].isna().all():
+        return None
+    table = _rank_groups(data, groupby, key, scored)
+    groups = table.index.unique(0)
+    table = table.reindex(pd.MultiIndex.from_product([groups, scores.columns]))
+    columns = {name: pack(table[name].to_numpy(float, na_value=np.nan), step) for name, step in STEPS.items()}
+    rivals, rival_names = pd.factorize(table["rival"])
+    columns["rival"] = pack(rivals, 1)
+    columns["verdict"] = pack(pd.Categorical(table["verdict"], VERDICTS).codes, 1)
+    for title, part in parts.items():
+        columns[title] = pack(part.groupby(data.obs.loc[part.index, groupby]).mean().reindex(groups), 0.01)
+    return {"groups": list(groups), "rivals": list(rival_names), "parts": list(parts), "columns": columns}
+
+
+def similarity_keys(cohort: Cohort) -> list[str]:
+    """List the entries of `obsp` that the page shows."""
+    parts = [_keys.per_modality(_keys.PATHWAY_SIMILARITY, name) for name in MODALITIES]
+    return [key for key in (*TITLES, *parts) if key in cohort.data.obsp]
+
+
+def similarities(data: AnnData, groupings: Sequence[str]) -> list[dict[str, Any]]:
+    """Describe each similarity: the groups' rankings, each model's nearest tumors, and the scores of all pairs."""
+    keys = [key for key in TITLES if key in data.obsp]
+    described = []
+    for key in keys:
+        scores = get.similarity(data, key)
+        stored = {title: _keys.per_modality(key, name) for name, title in MODALITIES.items()}
+        parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
+        block = scores.to_numpy(dtype=np.float32)
+        described.append(
+            {
+                "title": TITLES[key],
+                "groupings": [_grouping(data, groupby, key, scores, parts) for groupby in groupings],
+                "nearest": nearest(np.ascontiguousarray(block.T), data.obs_names.get_indexer(scores.index)),
+                "pairs": pack_scores(block, SCORE_BYTES / len(keys)) if block.size <= MOST_PAIRS else None,
+            }
+        )
+    return described
+
+
+def verdict_rule(data: AnnData) -> dict[str, Any]:
+    """Give the aligned space and the limits by which the page judges models for a selection of its own."""
+    points = data.obsm.get(_keys.X_ALIGNED)
+    return {
+        "names": VERDICTS,
+        "limits": [likeness.GOOD, likeness.FAIR],
+        "neighborhoodShare": likeness.NEIGHBORHOOD_SHARE,
+        "fewestNeighbors": likeness.FEWEST_NEIGHBORS,
+        "widestUnit": likeness.WIDEST_UNIT,
+        "mostTumors": likeness.MOST_TUMORS,
+        "points": None if points is None else pack(points),
+    }

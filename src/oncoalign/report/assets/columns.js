@@ -1,0 +1,62 @@
+// The columns that the panels' tables share. A row names its sample by the number in `index`.
+
+const link = (text, onclick) => button(text, onclick, { className: "link" });
+const sampleLink = (sample) => link(shownName(sample), () => openSample(sample));
+const groupLink = (column, name) => link(name, () => selectGroup(column, column.levels.indexOf(name)));
+
+const RANK = {
+  name: "rank",
+  help: "By mean similarity. In brackets, 95% of the ranks when the tumors are resampled.",
+  digits: 0,
+  cell: (row) => [
+    String(row.rank),
+    !isMissing(row.rank_low) && element("span", { className: "interval" }, `(${row.rank_low}–${row.rank_high})`),
+  ],
+};
+const INTERVAL = ["rank_low", "rank_high"].map((name) => ({ name, exportOnly: true }));
+const SIMILARITY = { name: "similarity", help: "Higher is more alike.", digits: 3 };
+const VERDICT = {
+  name: "verdict",
+  help: "Good: about as near to these tumors as one more of them. Fair: near, but outside the group. Poor: no stand-in.",
+  cell: (row) => badge(row.verdict),
+};
+const DISTANCE = {
+  name: "distance",
+  help: "The model's distance to the tumors, over their distance to each other. Up to {} is good, up to {} fair."
+    .replace("{}", content.verdicts.limits[0])
+    .replace("{}", content.verdicts.limits[1]),
+  digits: 2,
+};
+
+/** The sample's name. The table shows a model's usual name, and the export has both. */
+function nameColumns(title) {
+  const name = { name: title, cell: (row) => sampleLink(row.index) };
+  return aliases.size && title !== "tumor" ? [name, { name: "usual_name", exportOnly: true }] : [name];
+}
+
+const severalModelKinds = new Set(models.map((model) => kinds.values[model])).size > 1;
+
+/** Keep an annotation apart from a table's own column of the same name. */
+function annotationKey({ name }) {
+  const taken = ["index", "rank", "model", "tumor", "sample", "similarity", "distance", "verdict", "specificity", "call"];
+  return taken.includes(name) ? `obs_${name}` : name;
+}
+
+const annotationColumns = (columns) => columns.map((column) => ({ name: annotationKey(column), title: column.name }));
+
+/** Add to each row its sample's name, under `title`, and its annotation. */
+function described(rows, title, columns = [kinds, ...describing]) {
+  return rows.map((row) => ({
+    ...Object.fromEntries(columns.map((column) => [annotationKey(column), valueOf(column, row.index)])),
+    ...row,
+    [title]: names[row.index],
+    usual_name: aliases.get(row.index),
+  }));
+}
+
+function similarityMenu(chosen) {
+  const titles = content.similarities.map((similarity) => similarity.title);
+  return titles.length > 1 && menu("similarity", "Score", titles, chosen, (similarity) => update({ similarity }));
+}
+
+const NO_SIMILARITY = "There is no similarity to rank by. Run oa.tl.similarity(data), and write the report again.";

@@ -1,0 +1,31 @@
+// Wire up the controls and the tabs, and draw the page for the first time.
+
+const panels = [
+  { id: "groups", title: "Overview", draw: groupsPanel },
+  { id: "rank", title: "Ranking", draw: rankPanel },
+  { id: "sample", title: "Sample", draw: samplePanel },
+  calledSamples().length && { id: "calls", title: "Calls", draw: callsPanel },
+  ownSamples.length && { id: "own", title: "Your samples", draw: ownPanel },
+].filter(Boolean);
+
+let shownChoice = [];
+views.push(async (now) => {
+  // A change of colour or map leaves the panel as it is, with its sorting and filter.
+  const choice = [now.tab, now.selection, now.sample, now.similarity];
+  if (choice.every((part, i) => part === shownChoice[i])) return;
+  shownChoice = choice;
+  const tab = ({ id, title }) => button(title, () => update({ tab: id }), { id: `tab-${id}`, ariaPressed: id === now.tab });
+  refill(byId("tabs"), panels.map(tab));
+  refill(byId("panel"), await panels.find(({ id }) => id === now.tab).draw(now));
+});
+
+byId("color").append(...options(annotations.map((column) => column.name), annotations.indexOf(state.color)));
+byId("color").onchange = (event) => update({ color: annotations[event.target.value] });
+byId("layout").append(...options(content.samples.maps.map((map) => map.title), 0));
+byId("layout").onchange = (event) => update({ layout: Number(event.target.value) });
+byId("layout").parentElement.hidden = content.samples.maps.length < 2;
+byId("clear").onclick = clearChoice;
+byId("shapes").textContent = layers.map(({ sign, name }) => `${sign} ${name}`).join("\u2003");
+new ResizeObserver(() => mapElement.layout && Plotly.Plots.resize(mapElement)).observe(byId("stage"));
+startSearch(byId("search"), byId("matches"));
+update(ownSamples.length ? { tab: "own" } : {});

@@ -1,0 +1,67 @@
+// The panel that ranks the models for the selected tumors.
+
+/** Say in one sentence whether any model will do. */
+function rankingSummary(rows) {
+  const [good, fair] = ["good", "fair"].map((verdict) => rows.filter((row) => row.verdict === verdict));
+  const say = (grade, ...words) => element("p", { className: `summary ${grade}` }, ...words);
+  if (!rows.some((row) => row.verdict)) return null;
+  if (good.length) {
+    const count = `${counted(good.length, "model")} of ${rows.length.toLocaleString("en")}`;
+    const verb = good.length === 1 ? "is a good stand-in" : "are good stand-ins";
+    return say("good", `${count} ${verb}. The best ranked is `, sampleLink(good[0].index), ".");
+  }
+  if (fair.length) return say("fair", "No model is good. The best ranked fair one is ", sampleLink(fair[0].index), ".");
+  return say("poor", "No model is a stand-in, not even the first. If the tumors are a mixed group, try a narrower one.");
+}
+
+/** Rank by one similarity, and set each model's rank by the other beside it. */
+async function rankingTable(selection, chosen) {
+  const similarity = content.similarities[chosen];
+  const { rows, grouping } = await ranking(similarity, selection);
+  if (!rows) return [note("This cohort is too large for the page to hold every score. Use oa.get.rank_models.")];
+  if (!rows.length) return [note(`These tumors have no ${similarity.title} score.`)];
+  const extra = (grouping?.parts ?? []).map((name) => ({ name, digits: 2, help: "The mean correlation in it." }));
+  for (const other of content.similarities.filter((each) => each !== similarity)) {
+    const ranks = new Map((await ranking(other, selection)).rows?.map((row) => [row.index, row.rank]));
+    const name = `${other.title} rank`;
+    for (const row of rows) row[name] = ranks.get(row.index);
+    extra.push({ name, digits: 0, help: `The model's rank by the ${other.title} score.` });
+  }
+  if (grouping?.rivals.length) {
+    const help = "The similarity, less that to the rival: the other group that it resembles most.";
+    extra.push({ name: "specificity", digits: 2, help }, { name: "rival" });
+  }
+  const about = annotationColumns(severalModelKinds ? [kinds, ...describing] : describing);
+  const columns = [RANK, ...INTERVAL, ...nameColumns("model"), VERDICT, ...about, SIMILARITY, DISTANCE, ...extra];
+  return [rankingSummary(rows), table(`models for ${selection.title}`, columns, described(rows, "model"))];
+}
+
+/** Offer every group that was ranked beforehand. */
+function groupMenu(selection) {
+  const groups = groupings.flatMap((column) => {
+    const levels = [...new Set(tumors.map((tumor) => column.values[tumor]))].filter((level) => !isMissing(level));
+    return levels.sort((a, b) => a - b).map((level) => ({ column, level, name: column.levels[level] }));
+  });
+  const titles = groups.map(({ column, name }) => (column === kinds ? "all" : `${column.name}: ${name}`));
+  let chosen = groups.findIndex(({ column, name }) => column === selection?.column && name === selection.title);
+  if (chosen < 0) chosen = titles.push(selection?.title ?? "choose a group") - 1;
+  return menu("group", "Tumors", titles, chosen, (i) => groups[i] && selectGroup(groups[i].column, groups[i].level));
+}
+
+function exportSamples({ title, samples }) {
+  const rows = described(samples.map((index) => ({ index })), "sample", annotations);
+  exportTable(`samples in ${title}`, [...nameColumns("sample"), ...annotationColumns(annotations)], rows);
+}
+
+async function rankPanel({ selection, similarity }) {
+  const controls = element("div", { className: "controls" }, groupMenu(selection), similarityMenu(similarity));
+  if (!selection) return [controls, note("Choose a group, click one in the legend, or draw around tumors on the map.")];
+  const others = selection.samples.length - selection.tumors.length;
+  const size = note(
+    `${counted(selection.tumors.length, "tumor")} and ${counted(others, "other sample")} selected. `,
+    link("Export samples", () => exportSamples(selection)),
+  );
+  if (!content.similarities.length) return [controls, size, note(NO_SIMILARITY)];
+  if (!selection.tumors.length) return [controls, size, note("Select some tumors to rank the models for them.")];
+  return [controls, size, ...(await rankingTable(selection, similarity))];
+}

@@ -1,0 +1,77 @@
+// Rank the models for a selection made in the page, as get.rank_models does. A test holds the two together.
+
+const RESAMPLES = 200;
+// More tumors than this are pooled at random into as many batches, and the batches are resampled.
+const MOST_BATCHES = 400;
+
+/** Make a reader of one tumor's scores, with NaN for an absent pair. See `pack_scores` in _arrays.py. */
+const scoreReader = remembered(async (pairs) => {
+  const [left, right, lowest] = await Promise.all([pairs.left, pairs.right, pairs.lowest].map(unpack));
+  const codes = await unpackCodes(pairs.remainder);
+  const [{ rank }, { step, missing }] = [pairs, pairs.remainder];
+  const read = (row) => {
+    const scores = new Float64Array(rowOf(codes, row, models.length));
+    for (let m = 0; m < scores.length; m++) {
+      let sum = scores[m] === missing ? NaN : scores[m] * step;
+      for (let r = 0; r < rank; r++) sum += left[row * rank + r] * right[m * rank + r];
+      scores[m] = sum;
+    }
+    return scores;
+  };
+  return { read, lowest };
+});
+
+/** Draw whole numbers below `n`, in the same order at every visit (Park and Miller's generator). */
+function randomDraws() {
+  let seed = 1;
+  return (n) => Math.floor(((seed = (seed * 48271) % 2147483647) / 2147483647) * n);
+}
+
+function addTo(totals, values) {
+  for (let m = 0; m < totals.length; m++) totals[m] += values[m];
+}
+
+const bestFirst = (candidates, totals) => candidates.toSorted((a, b) => totals[b] - totals[a]);
+
+/** Give each model's ranks over resamples of the batches, in ascending order. */
+function resampledRanks(batches, candidates, draw) {
+  const ranks = models.map(() => new Int32Array(RESAMPLES));
+  for (let round = 0; round < RESAMPLES; round++) {
+    const totals = new Float64Array(models.length);
+    for (let i = 0; i < batches.length; i++) addTo(totals, batches[draw(batches.length)]);
+    bestFirst(candidates, totals).forEach((m, place) => (ranks[m][round] = place + 1));
+  }
+  return ranks.map((found) => found.sort());
+}
+
+async function rankSelection(similarity, selected) {
+  const { read, lowest } = await scoreReader(similarity.pairs);
+  const scored = selected.filter((tumor) => !Number.isNaN(lowest[numberInSide[tumor]]));
+  const draw = randomDraws();
+  const shuffled = scored.map((tumor) => [draw(2 ** 30), numberInSide[tumor]]).sort((a, b) => a[0] - b[0]);
+  const batches = range(Math.min(scored.length, MOST_BATCHES)).map(() => new Float64Array(models.length));
+  const [totals, hasScore] = [new Float64Array(models.length), new Uint8Array(models.length)];
+  shuffled.forEach(([, row], i) => {
+    const scores = read(row);
+    for (let m = 0; m < scores.length; m++) {
+      if (Number.isNaN(scores[m])) scores[m] = lowest[row];
+      else hasScore[m] = 1;
+    }
+    addTo(batches[i % batches.length], scores);
+    addTo(totals, scores);
+  });
+
+  const order = bestFirst(range(models.length).filter((m) => hasScore[m]), totals);
+  const resampled = scored.length > 1 && resampledRanks(batches, order, draw);
+  const quantile = (m, share) => (resampled ? resampled[m][Math.round(share * (RESAMPLES - 1))] : NaN);
+  const distances = await relativeDistances(scored);
+  return order.map((m, place) => ({
+    index: models[m],
+    rank: place + 1,
+    rank_low: Math.min(quantile(m, 0.025), place + 1),
+    rank_high: Math.max(quantile(m, 0.975), place + 1),
+    similarity: totals[m] / scored.length,
+    distance: distances[m],
+    verdict: verdictOf(distances[m]),
+  }));
+}
