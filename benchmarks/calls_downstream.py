@@ -25,7 +25,7 @@ def calls(mdata):
 
     tumors = truth["responses"].index
     treatments = pd.DataFrame(
-        {"patient": tumors, "drug": rng.choice(planted.columns, len(tumors)), "start": 0, "end": 9}
+        {"patient": tumors, "drug": rng.choice(planted.columns[:6], len(tumors)), "start": 0, "end": 9}
     )
     survival = pd.DataFrame({"OS": 0, "OS.time": 99, "PFI": rng.integers(2, size=len(tumors)), "PFI.time": 99}, tumors)
     responses = oa.get.drug_response(treatments, survival)

@@ -52,7 +52,7 @@ def shifted(table, features, sign):
     if rows.empty:
         return "not covered"
     n = ((rows["effect"] * sign > 0) & (rows["q_value"] < FDR)).sum()
-    evidence = f"{n} of {len(rows)} significant" if len(rows) > 1 else f"p = {rows['p_value'].item():.1g}"
+    evidence = f"{n} of {len(rows)} significant" if len(rows) > 1 else f"q = {rows['q_value'].item():.1g}"
     return verdict(n > len(rows) / 2, f"effect {rows['effect'].mean():+.2f}, {evidence}")
 
 
@@ -115,11 +115,10 @@ def main():
     for name, flavor in {"default": None, "celligner": "celligner"}.items():
         oa.tl.align(mdata, flavor=flavor)
         alignment[name] = alignment_findings(mdata, gsea)
-        oa.tl.leiden(mdata)
         oa.tl.model_rich_clusters(mdata)
-        cluster[name] = cluster_findings(mdata, "model_rich", gsea, drugs)
-        cluster[name] |= dependency_findings(mdata, "model_rich", crispr)
-        cluster[name]["Lines"] += f", {(mdata.obs['model_rich'] & mdata.obs['published']).sum()} of them the paper's"
+        mdata.obs["largest"] = (mdata.obs["model_rich"] == "0") & (mdata.obs["kind"] == "cell_line")
+        cluster[name] = cluster_findings(mdata, "largest", gsea, drugs) | dependency_findings(mdata, "largest", crispr)
+        cluster[name]["Lines"] += f", {(mdata.obs['largest'] & mdata.obs['published']).sum()} of them the paper's"
 
     # The paper's own calls cover screened lines that have no expression here.
     published = pd.read_csv(DATA / "annotation/celligner_published.tsv.gz", sep="\t", index_col=0, low_memory=False)

@@ -49,28 +49,25 @@ def structure(mdata):
     return pd.DataFrame(rows).T.rename_axis("method")
 
 
-def breast(yardstick, compare, methods):
+def breast(pair, compare, methods):
     """Score breast subtypes against lines of all lineages, where a line of another lineage is a wrong match."""
-    pair = yardstick.breast_multiomic()
     mdata = oa.pp.combine(tumor=pair.tumor, cell_line=pair.model)
     mdata.obs["class"] = mdata.obs["subtype"].astype(object).where(mdata.obs["lineage"] == "breast", "not breast")
     oa.tl.deconvolve_methylation(mdata)
-    return compare(mdata, "class", methods), mdata.obs
+    return compare(mdata, "class", methods)
 
 
-def events(obs):
-    """Score the Jaccard index on the breast tumors and lines that have both events and a subtype."""
+def events(pair):
+    """Score the Jaccard index on the breast tumors and lines that have both events and expression."""
     adata = ad.read_h5ad(SHARED / "data/multiomic/breast_binary_events.h5ad")
     adata.obs_names = adata.obs["depmap_id"].astype(object).fillna(adata.obs_names.to_series() + "-01").to_numpy()
-    pair = load_yardstick().breast_multiomic()
-    names = adata.obs_names.intersection(obs.index[obs["class"].notna()])
     tumor, cell_line = (
-        {"rna": side["rna"][kept], "events": adata[kept]}
-        for side in (pair.tumor, pair.model)
-        for kept in [names.intersection(side["rna"].obs_names)]
+        {"rna": side["rna"][side["rna"].obs_names.isin(adata.obs_names)]} for side in (pair.tumor, pair.model)
     )
+    for side in (tumor, cell_line):
+        side["events"] = adata[side["rna"].obs_names]
     mdata = oa.pp.combine(tumor=tumor, cell_line=cell_line)
-    return oa.metrics.compare_methods(mdata, "subtype", ["oncoalign", "celligner", "uncorrected", "jaccard"]), mdata
+    return oa.metrics.compare_methods(mdata, "subtype", ["oncoalign", "celligner", "uncorrected", "jaccard"])
 
 
 def main():
@@ -96,10 +93,9 @@ def main():
     markdown("Lineage: mean over panels", with_best_in_bold(sum(tables.values()) / len(tables)))
     by_panel = {f"{lines}: {c}": table[c] for lines, table in tables.items() for c in ("agreement", "vote_agreement")}
     markdown("Lineage: each panel", with_best_in_bold(pd.DataFrame(by_panel)))
-    table, obs = breast(yardstick, compare, methods)
-    markdown("Breast subtypes", with_best_in_bold(table))
-    table, mdata = events(obs)
-    markdown(f"Binary events: {mdata.obs['kind'].value_counts().to_dict()}", with_best_in_bold(table.iloc[:, :5]))
+    pair = yardstick.breast_multiomic()
+    markdown("Breast subtypes", with_best_in_bold(breast(pair, compare, methods)))
+    markdown("Binary events", with_best_in_bold(events(pair).drop(columns="purity_bias")))
     markdown(f"k-means and forest, {panels[0]}", with_best_in_bold(clustered))
 
 

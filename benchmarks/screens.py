@@ -22,7 +22,7 @@ def held_out(mdata, screens):
     for name, screen in screens.items():
         for method in ("oncoalign", "celligner", "uncorrected"):
             table = oa.metrics.validate_transfer(mdata, screen, id_key="depmap_id", patient="patient", method=method)
-            wins = (table["r2"] > table["r2_baseline"]).mean()
+            wins = (table["r2"] > table["r2_baseline"])[table["r2"].notna()].mean()
             rows[name, method] = {"lines": table["n_models"].max(), **table.mean().drop("n_models"), "wins": wins}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["screen", "method"])
 

@@ -146,6 +146,15 @@ def test_slope_on_a_matrix_of_several_blocks():
     np.testing.assert_allclose(slopes, np.polyfit(adata.obs["age"], adata.X, 1)[0], atol=1e-12)
 
 
+def test_gaps_are_left_out_except_for_model_rich_clusters():
+    adata = cohort_of(0)
+    adata.obs["model_rich"] = adata.obs["other"] = pd.Categorical(["0"] * 10 + ["1"] * 10 + [None] * 20)
+    adata.obs["flag"] = pd.Categorical(["True"] * 10 + ["False"] * 10 + [None] * 20)
+    assert set(oa.get.differential(adata, "model_rich", 0)["n_samples"]) == {40}
+    assert set(oa.get.differential(adata, "other", 0)["n_samples"]) == {20}
+    assert oa.get.differential(adata, "flag").equals(oa.get.differential(adata, "other", 0))
+
+
 def test_counts_are_refused():
     adata = cohort_of(0)
     adata.X = np.exp2(adata.X)

@@ -7,6 +7,7 @@ from oncoalign._core.anova import Groups, summarize
 from oncoalign._core.blocks import Rows
 from oncoalign._core.correlation import pearson, unit_rows
 from oncoalign._core.pca import pca, times, weighted_sums
+from oncoalign._core.ties import mid_ranks
 
 #: The methods' published settings.
 TC_GENES, TSI_COMPONENTS, YU_GENES = 1000, 16, 5000
@@ -75,13 +76,13 @@ def tsi(tumors: Rows, models: Rows, seed: int) -> np.ndarray:
 
 def tc(tumors: Rows, models: Rows) -> np.ndarray:
     """Take Spearman's correlation on the genes whose ranks vary most among the models."""
-    genes = _highest(models.stack(_ranks).var(axis=0), TC_GENES, np.arange(models.shape[1]))
+    genes = _highest(models.stack(mid_ranks).var(axis=0), TC_GENES, np.arange(models.shape[1]))
     return spearman(tumors.subset(columns=genes), models.subset(columns=genes))
 
 
 def spearman(tumors: Rows, models: Rows) -> np.ndarray:
     """Correlate the genes' ranks."""
-    return pearson(Rows(tumors.transform(_ranks)), Rows(models.transform(_ranks)))
+    return pearson(Rows(tumors.transform(mid_ranks)), Rows(models.transform(mid_ranks)))
 
 
 def jaccard(tumors: np.ndarray, models: np.ndarray) -> np.ndarray:
@@ -120,9 +121,3 @@ def _less_outer(block: np.ndarray, amounts: np.ndarray, slopes: np.ndarray) -> n
 
 def _correlations(block: np.ndarray, unit_columns: np.ndarray) -> np.ndarray:
     return times(unit_rows(block), unit_columns)
-
-
-def _ranks(block: np.ndarray) -> np.ndarray:
-    from scipy.stats import rankdata
-
-    return rankdata(block, axis=1).astype(block.dtype)

@@ -44,7 +44,8 @@ def differential(
     groupby
         The `obs` column to test. If it holds flags or numbers and no `group` is given, its slope is tested.
     group, reference
-        The value of `groupby` to test, and the one to compare it with; by default all the others.
+        The value of `groupby` to test, and the one to compare it with; by default all the others. For
+        `"model_rich"`, the others include the samples outside those clusters.
     covariates
         `obs` columns to adjust for. Numbers are fitted with a slope, anything else with one mean for each value.
     kind
@@ -125,6 +126,8 @@ def _predictor(cohort: Cohort, groupby: str, group: object, reference: object) -
         raise ValueError(f"Name the `group` to test. obs[{groupby!r}] holds {some(known, 40)}.")
     group = True if group is None else group  # flags with gaps are often saved as text
     check_choice("group", str(group), known)
+    if groupby == _keys.MODEL_RICH:  # there, a gap means outside every such cluster, not unknown
+        labels = labels.fillna("")
     if reference is not None:
         check_choice("reference", str(reference), known)
         labels = labels.where(labels.isin([str(group), str(reference)]))

@@ -141,10 +141,13 @@ def _summary(
     low, high = levels < -EXTREME_SCORE, levels > EXTREME_SCORE
     kept, dropped_by = np.ones(len(levels), dtype=bool), None
     if filters:
+        # Thousands of scores share a few hundred pairs of counts, and each tail is costly.
+        _, first, same = np.unique(n_all_here * (total + 1) + n_pairs, return_index=True, return_inverse=True)
+        tails = hypergeom.sf(n_pairs[first] - 1, n_all.sum(), total, n_all_here[first])[same]
         passes = {
             "match_ratio": matches >= MIN_MATCH_RATIO * (total - matches),
             "score_range": low.any() and high.any(),
-            "overlap": hypergeom.sf(n_pairs - 1, n_all.sum(), total, n_all_here) < MAX_OVERLAP_P,
+            "overlap": tails < MAX_OVERLAP_P,
             "match_difference": np.abs(2 * n_matches - n_pairs) >= MIN_DIFFERENCE * n_pairs - 1e-9,
         }
         for name, passed in passes.items():
