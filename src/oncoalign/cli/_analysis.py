@@ -1,0 +1,70 @@
+"""The steps that `run` and `demo` share, from a combined cohort to the files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from anndata import AnnData
+from mudata import MuData
+
+import oncoalign as oa
+from oncoalign.cli import _names
+from oncoalign.cli._console import logger
+from oncoalign.cli._tables import tables
+
+
+def align(
+    mdata: MuData, labels: Sequence[str], *, flavor: Literal["celligner"] | None, keep: int | None, seed: int
+) -> None:
+    """Align, compare, call, lay out and cluster."""
+    oa.tl.align(mdata, flavor=flavor, seed=seed)
+    oa.tl.similarity(mdata, flavor=flavor, keep=keep)
+    for label in labels:
+        oa.tl.classify(mdata, label, flavor=flavor)
+    oa.tl.umap(mdata, seed=seed)
+    oa.tl.leiden(mdata, seed=seed)
+    oa.tl.model_rich_clusters(mdata, groupby="leiden")
+
+
+def score(
+    mdata: MuData, *, cell_types: AnnData | None, flavor: Literal["ctdpathsim"] | None, seed: int, **options: Any
+) -> None:
+    """Deconvolve the tumors if they have methylation, and compute the multi-omic score."""
+    betas = [mdata[name] for name in ("meth_probes", "meth") if name in mdata.mod]
+    if any((table.obs["kind"] == "tumor").any() for table in betas):
+        oa.tl.deconvolve_methylation(mdata, cell_types, flavor=flavor, seed=seed)
+    oa.tl.pathway_similarity(mdata, flavor=flavor, **options)
+
+
+def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, report: bool) -> None:
+    """Write all outputs but the record."""
+    simulated = "simulated" in mdata.uns
+    title = "Simulated tumors and cell lines" if simulated else None
+    for name, table in tables(mdata, labels, seed):
+        oa.io.write_table(table, folder / name)
+        logger.info("made %s", name)
+    _draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
+    logger.info("made %s", _names.MAP)
+    if report:
+        oa.report.write(mdata, folder / _names.REPORT, label=labels[0] if labels else None, title=title)
+        logger.info("made %s", _names.REPORT)
+    if mdata.uns["aligned"]["params"]["flavor"] is None:
+        reference = oa.tl.build_reference(mdata, labels=labels, seed=seed)
+        if simulated:
+            reference.uns["simulated"] = True
+        oa.io.write(reference, folder / _names.REFERENCE)
+        logger.info("made %s", _names.REFERENCE)
+    oa.io.write(mdata, folder / _names.RESULT)
+    logger.info("made %s", _names.RESULT)
+
+
+def _draw_map(mdata: MuData, color: str, title: str | None, path: Path) -> None:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    FigureCanvasAgg(figure)
+    oa.pl.embedding(mdata, color, ax=figure.subplots())
+    if title:
+        figure.suptitle(title)
+    figure.savefig(path, dpi=160)

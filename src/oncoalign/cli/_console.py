@@ -1,0 +1,78 @@
+"""What the user sees: progress on standard output, warnings and errors on standard error."""
+
+import logging
+import os
+import re
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from oncoalign.cli._wording import reword
+
+logger = logging.getLogger("oncoalign")
+
+
+class _Console(logging.Handler):
+    def __init__(self, quiet: bool) -> None:
+        super().__init__(logging.WARNING if quiet else logging.INFO)
+        self.started = time.perf_counter()
+        self.warnings: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = " ".join(reword(record.getMessage()).split())
+        if record.levelno < logging.WARNING:
+            with suppress(BrokenPipeError):  # the work goes on when nobody reads along
+                say(f"[{time.perf_counter() - self.started:5.1f} s] {text}")
+        elif text not in self.warnings:
+            self.warnings.append(text)
+            sys.stderr.write(f"oncoalign: {record.levelname.lower()}: {text}\n")
+
+
+def say(text: str) -> None:
+    """Write a line to standard output, at once."""
+    try:
+        sys.stdout.write(f"{text}\n")
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+        raise
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: object) -> None:
+    if not issubclass(category, DeprecationWarning | FutureWarning):  # those are for programmers
+        logger.warning("%s", message)
+
+
+@contextmanager
+def console(*, quiet: bool) -> Iterator[list[str]]:
+    """Show the package's log and the libraries' warnings, a line each. Yield the list that the warnings go to."""
+    handler, before = _Console(quiet), (logger.level, logger.propagate)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning  # type: ignore[assignment]
+            yield handler.warnings
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(before[0])
+        logger.propagate = before[1]
+
+
+def describe(error: BaseException) -> str:
+    """Say what went wrong, without a traceback."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, ValueError | OSError | MemoryError):
+        return str(error) or "Out of memory. Try --keep, --scheduler, or a larger machine."
+    return f"Unexpected {type(error).__name__}: {error}. Run again with --debug, and report what it prints."
+
+
+def system_reason(error: Exception) -> str:
+    """Return the system's words for a failed write. HDF5 buries them in a long message."""
+    buried = re.search(r"errno = (\d+)", str(error))
+    number = int(buried[1]) if buried else getattr(error, "errno", None)
+    return os.strerror(number) if number else ""

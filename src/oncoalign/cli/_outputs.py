@@ -1,0 +1,87 @@
+"""Write a set of files so that either all of them appear or nothing changes."""
+
+import json
+import shutil
+import tempfile
+from argparse import Namespace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from oncoalign.cli import _signals
+from oncoalign.cli._console import system_reason
+
+
+@contextmanager
+def staged(folder: Path, names: Collection[str], args: Namespace, record: str | None = None) -> Iterator[Path]:
+    """Yield a temporary folder, and move its files into `folder` if the block succeeds.
+
+    Parameters
+    ----------
+    folder
+        Where the files go. It is made if need be, and removed again on failure.
+    names
+        All that the command may write. A clash with any is refused before the block runs.
+    args
+        Gives `force` and `inputs`.
+    record
+        The JSON file that lists a command's `outputs`. Those of an earlier run that this one does not write are removed.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise FileExistsError(f"{folder} is a file, where a folder is needed. Choose another --out.")
+    _check_free(folder, names, args)
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    work = None
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        work = Path(tempfile.mkdtemp(prefix=".oncoalign-", dir=folder))
+        yield work
+        _signals.ignore()
+        if _signals.received:  # a library swallowed the exception
+            raise KeyboardInterrupt
+        _check_free(folder, names, args)
+        _swap(work, folder, [name for name in _recorded(folder, record) if name in names])
+    except (OSError, RuntimeError) as error:
+        if (reason := system_reason(error)) and getattr(error, "filename", None) not in map(str, args.inputs):
+            raise OSError(f"Could not finish writing to {folder}: {reason}. Earlier results are whole.") from error
+        raise
+    finally:
+        _signals.ignore()
+        if work:
+            shutil.rmtree(work, ignore_errors=True)
+        for path in made:
+            with suppress(OSError):  # it holds the results
+                path.rmdir()
+
+
+def _check_free(folder: Path, names: Collection[str], args: Namespace) -> None:
+    taken = [path for name in names if (path := folder / name).exists() or path.is_symlink()]
+    for path in taken:
+        if path.exists() and any(given.exists() and path.samefile(given) for given in args.inputs):
+            raise FileExistsError(f"{path} is an input, and an output would replace it. Choose another --out.")
+        if path.is_dir():
+            raise FileExistsError(f"{path} is a folder, where a file is to be written. Choose another --out.")
+    if taken and not args.force:
+        more = f" (and {len(taken) - 1} more of the outputs)" if taken[1:] else ""
+        raise FileExistsError(f"{taken[0]}{more} already exists. Choose another --out, or replace with --force.")
+
+
+def _recorded(folder: Path, record: str | None) -> list[str]:
+    if record:
+        with suppress(OSError, ValueError, KeyError, TypeError):  # there is none, or it is not ours
+            return list(json.loads((folder / record).read_bytes())["outputs"])
+    return []
+
+
+def _swap(work: Path, folder: Path, earlier: Collection[str]) -> None:
+    """Move all old files out before any new file goes in, and undo every move if one fails."""
+    new = sorted(path.name for path in work.iterdir())
+    old = [path for name in {*new, *earlier} if (path := folder / name).exists() or path.is_symlink()]
+    moves = [(path, work / f"{path.name}.old") for path in old] + [(work / name, folder / name) for name in new]
+    for n_done, (source, target) in enumerate(moves):
+        try:
+            source.rename(target)
+        except OSError:
+            for origin, moved in reversed(moves[:n_done]):
+                moved.rename(origin)
+            raise

@@ -1,0 +1,52 @@
+"""`oncoalign rank`: the models of a result, best first, for chosen tumors."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+
+import pandas as pd
+
+import oncoalign as oa
+from oncoalign.cli._console import logger, say
+from oncoalign.cli._outputs import staged
+from oncoalign.cli._result import read_result, result_file
+
+KEYS = {
+    "alignment": ("similarity",),
+    "multiomic": ("pathway_similarity",),
+    "consensus": ("similarity", "pathway_similarity"),
+}
+ON_SCREEN = 20
+
+
+def main(args: Namespace) -> None:
+    """Show or save the table."""
+    if args.where and args.tumors:
+        raise ValueError("Choose tumors with --where or with --tumors, not both.")
+    if args.panel and args.by == "consensus":
+        raise ValueError("--panel needs one score. Use --by alignment or --by multiomic.")
+    if args.out is None:
+        table = _table(args).head(args.top or args.panel or ON_SCREEN).reset_index()
+        say(table.astype(object).where(table.notna(), "-").map(_rounded).to_string(index=False))
+        return
+    args.inputs.append(result_file(args.result))
+    with staged(args.out.parent, [args.out.name], args) as folder:
+        oa.io.write_table(_table(args).iloc[: args.top], folder / args.out.name)
+    logger.info("done: the table is in %s", args.out)
+
+
+def _rounded(value: object) -> object:
+    return f"{value:.3f}" if isinstance(value, float) else value
+
+
+def _table(args: Namespace) -> pd.DataFrame:
+    keys = KEYS[args.by]
+    data = read_result(result_file(args.result), keys)
+    if "simulated" in data.uns:
+        logger.warning("This cohort is simulated.")
+    where: Mapping[str, list[str]] = {name: [v for n, v in args.where if n == name] for name, _ in args.where}
+    tumors = args.tumors or where or None
+    if args.panel:
+        return oa.get.panel(data, tumors, k=args.panel, key=keys[0]).models
+    if args.by == "consensus":
+        return oa.get.consensus_ranking(data, tumors, keys=keys)
+    return oa.get.rank_models(data, tumors, key=keys[0], groupby=next(reversed(list(where)), None), seed=args.seed)

@@ -1,0 +1,185 @@
+"""Read one input at a time, and bring it to the package's scales."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import anndata as ad
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+import oncoalign as oa
+from oncoalign.cli._console import logger
+from oncoalign.cli._wording import reword
+
+#: The size of a chunk of rows of a lazily read matrix.
+CHUNK_BYTES = 2**26
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Make an error name the file, and the options for that file."""
+    try:
+        yield
+    except ValueError as error:
+        message = str(error)
+        raise ValueError(reword(message if str(path) in message else f"{path}: {message}", path)) from error
+
+
+def first_few(names: pd.Index) -> str:
+    """List up to five names."""
+    return ", ".join(map(str, names[:5])) + (", ..." if len(names) > 5 else "")
+
+
+def has_probes(table: AnnData) -> bool:
+    """Say whether the features are the probes of a methylation array."""
+    return table.var_names.str.match(r"cg\d{8}").mean() > 0.5
+
+
+class Reader:
+    """Reads files as the options say."""
+
+    def __init__(self, args: Namespace) -> None:
+        self.args = args
+        self.hgnc = args.hgnc and oa.io.read_hgnc(args.hgnc)
+
+    def options(self, path: Path, *names: str) -> dict[str, Any]:
+        """Return those of the named arguments that the user gave for this file."""
+        given = {name: [value for file, value in getattr(self.args, name) if file.samefile(path)] for name in names}
+        return {name: values if name == "labels" else values[-1] for name, values in given.items() if values}
+
+    def matrix(self, path: Path) -> AnnData:
+        """Read samples by features, as they are."""
+        logger.info("reading %s", path)
+        options = self.options(path, "genes_in", "labels", "value", "decimal", "sheet", "sample_sheet")
+        with about(path):
+            if getattr(self.args, "scheduler", None) and path.suffix.lower() in (".h5ad", ".zarr"):
+                table = _read_lazily(path)
+            elif path.suffix.lower() == ".zarr":
+                table = ad.read_zarr(path)
+            else:
+                return oa.io.read_matrix(path, **options)
+        return table.T if options.get("genes_in") == "rows" else table
+
+    def sheet(self, path: Path) -> pd.DataFrame:
+        """Read a sample sheet."""
+        with about(path):
+            return oa.io.read_samples(path, **self.options(path, "index", "sheet"))
+
+    def annotated(self, table: AnnData, sheet: Path, *, rename: bool = False) -> AnnData:
+        """Add a sample sheet's columns."""
+        samples = self.sheet(sheet)
+        with about(sheet):
+            return oa.io.attach_samples(table, samples, column=self.options(sheet, "index").get("index"), rename=rename)
+
+    def expression(self, path: Path, like: pd.Index | None = None) -> AnnData:
+        """Read expression as log2(x + 1), with genes that are named `like` those of another table if they can be."""
+        table = self.matrix(path)
+        with about(path):
+            return self._by_symbol(oa.pp.convert_expression(table, **self.options(path, "unit")), like)
+
+    def methylation(self, path: Path) -> AnnData:
+        """Read betas: of probes if the file has those, else of genes."""
+        table = self.matrix(path)
+        with about(path):
+            if has_probes(table):
+                return table
+            return self._by_symbol(oa.pp.windows_to_genes(table) if "gene" in table.var else table)
+
+    def probes_to_genes(self, table: AnnData, path: Path) -> AnnData:
+        """Average the probes that were read from `path`."""
+        if not self.args.manifest:
+            raise ValueError(f"{path} holds array probes. Bring them to genes with --manifest FILE.")
+        manifest = oa.io.read_manifest(self.args.manifest)
+        with about(path):
+            return self._by_symbol(oa.pp.probes_to_genes(table, manifest))
+
+    def copy_number(self, path: Path) -> tuple[AnnData, AnnData | None]:
+        """Read copy number as log2 ratios of genes. If the file holds GISTIC's calls, return those too."""
+        with about(path):
+            is_segments = oa.io.holds_segments(path)
+        if is_segments and not self.args.gene_positions:
+            raise ValueError(f"{path} holds segments. Bring them to genes with --gene-positions FILE.")
+        if is_segments:
+            table = oa.pp.segments_to_genes(
+                oa.io.read_segments(path), oa.io.read_gene_positions(self.args.gene_positions)
+            )
+        else:
+            table = self.matrix(path)
+        with about(path):
+            table = self._by_symbol(table)
+            ratios = oa.pp.convert_copy_number(table, **self.options(path, "scale"))
+        return ratios, table if ratios is not table and ratios.uns["converted_from"] == "gistic" else None
+
+    def _by_symbol(self, table: AnnData, like: pd.Index | None = None) -> AnnData:
+        # Without HGNC's table, mapping mends little but letter case, which is not worth a copy where names meet.
+        meets = like is None or table.var_names.isin(like).sum() >= min(len(like), table.n_vars) / 2
+        if self.hgnc is None and meets:
+            return table
+        return oa.pp.map_genes(table, self.hgnc, keep=getattr(self.args, "genes", "all"))
+
+
+def _read_lazily(path: Path) -> AnnData:
+    """Read the annotation now, and leave the matrix to the workers, which need its absolute path."""
+    import h5py
+    import zarr
+
+    path = path.resolve()
+    try:
+        store = zarr.open_group(path, mode="r") if path.is_dir() else h5py.File(path)
+        obs, var = (ad.io.read_elem(store[name]) for name in ("obs", "var"))
+        stored = store["X"]
+    except (OSError, KeyError) as error:
+        raise ValueError("It is no AnnData with a matrix in `.X`. Save it again.") from error
+    rows = max(1, min(len(obs), CHUNK_BYTES // (4 * max(1, len(var)))))
+    # A sparse matrix can be cut along one axis only, and a zarr array has chunks of its own.
+    chunks = (rows, len(var)) if isinstance(stored, h5py.Dataset) else None
+    return AnnData(ad.experimental.read_elem_lazy(stored, chunks=chunks), obs=obs, var=var)
+
+
+def without_gaps(table: AnnData, path: Path) -> AnnData:
+    """Drop the samples that lack most genes, and then the genes that any sample lacks."""
+    values = table.X
+    if hasattr(values, "map_blocks"):  # Dask cannot sum every kind of sparse chunk
+        values = values.map_blocks(_dense, meta=np.empty((0, 0), values.dtype))
+    has_gap = np.isnan(np.asarray(values.sum(axis=0)).ravel())
+    if not has_gap.any():
+        return table
+    gaps = np.isnan(_dense(values[:, has_gap]))
+    measured = ~gaps.all(axis=0)
+    is_empty = gaps[:, measured].sum(axis=1) > (table.n_vars - (~measured).sum()) / 2
+    has_gap[has_gap] = gaps[~is_empty].any(axis=0)
+    if is_empty.all() or has_gap.sum() - (~measured).sum() > (~has_gap).sum():
+        raise ValueError(f"{path}: most genes have missing values. Fill them in, or drop the samples that lack many.")
+    for what, names in (
+        ("samples that lack most genes", table.obs_names[is_empty]),
+        ("genes with missing values", table.var_names[has_gap]),
+    ):
+        if len(names):
+            logger.warning("%s: dropped %s (%s): %s.", path, what, f"{len(names):,}", first_few(names))
+    return table[~is_empty][:, ~has_gap].copy()
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)
+
+
+def read_drivers(path: Path) -> list[str]:
+    """Read a list of genes, or the column of symbols of a table."""
+    options: dict[str, Any] = {"header": None, "dtype": str, "keep_default_na": False}
+    with about(path):
+        first_rows = {sign: pd.read_csv(path, sep=sign, nrows=1, **options) for sign in "\t,;"}
+        cells = pd.read_csv(path, sep=max(first_rows, key=lambda sign: first_rows[sign].size), **options)
+        header = cells.iloc[0].str.replace(r"[\W_]", "", regex=True).str.lower()
+        named = [
+            column
+            for name in ("symbol", "genesymbol", "hugosymbol", "gene")
+            for column in cells
+            if header[column] == name
+        ]
+        if not named and cells.shape[1] > 1:
+            raise ValueError("There is no column 'symbol' or 'gene'. Head one so, or give one gene a line.")
+    return list(dict.fromkeys((cells[named[0]][1:] if named else cells[0]).str.strip()))

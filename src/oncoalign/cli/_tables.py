@@ -1,0 +1,49 @@
+"""The tables of a result."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+import oncoalign as oa
+from oncoalign.cli import _names
+
+
+def tables(mdata: MuData, labels: Sequence[str], seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield the name and content of each table that this result has."""
+    yield _names.SAMPLES, samples(mdata)
+    yield _names.RANKINGS, _rankings(mdata, labels, "similarity", seed)
+    yield _names.MODEL_RICH, oa.get.model_rich_clusters(mdata, labels[0] if labels else None)
+    if labels:
+        yield _names.CALLS, _by_label(labels, lambda label: oa.get.calls(mdata, label))
+        yield _names.DISCORDANT, _by_label(labels, lambda label: oa.get.discordant_models(mdata, label))
+        yield _names.GAPS, _by_label(labels, lambda label: oa.get.model_gaps(mdata, label).rename_axis("group"))
+    if "pathway_similarity" in mdata.obsp:
+        yield _names.MULTIOMIC_RANKINGS, _rankings(mdata, labels, "pathway_similarity", seed)
+    if "proportions" in mdata.obsm:
+        yield _names.PROPORTIONS, mdata.obsm["proportions"].dropna(how="all").rename_axis("sample")
+
+
+def samples(data: MuData | AnnData) -> pd.DataFrame:
+    """Return all that is known of each sample, with its place on the map."""
+    places = np.asarray(data.obsm["X_umap"]).T if "X_umap" in data.obsm else []
+    return data.obs.assign(**{f"umap_{n + 1}": values for n, values in enumerate(places)}).rename_axis("sample")
+
+
+def _by_label(labels: Sequence[str], table_of: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat({label: table_of(label) for label in labels}, names=["label"]).swaplevel()
+
+
+def _rankings(mdata: MuData, labels: Sequence[str], key: str, seed: int) -> pd.DataFrame:
+    """Rank the models for each group of tumors that has scores; without labels, for all tumors."""
+    obs = mdata.obs[mdata.obsp[key].getnnz(axis=1) > 0]
+    rankings = {
+        (label, str(group)): oa.get.rank_models(mdata, members.index, key=key, groupby=label, seed=seed)
+        for label in labels
+        for group, members in obs[label].groupby(obs[label], observed=True)
+        if str(group).strip()
+    }
+    rankings = rankings or {("kind", "tumor"): oa.get.rank_models(mdata, obs.index, key=key, seed=seed)}
+    return pd.concat(rankings, names=["label", "group"])
