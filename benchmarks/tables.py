@@ -11,7 +11,7 @@ def markdown(title, table, digits=2):
             return "–"
         return f"{value:.{digits}f}" if isinstance(value, float) else str(value)
 
-    table = table.astype(object).reset_index()
+    table = table.astype(object).reset_index().rename(columns=lambda name: str(name).replace("_", " "))
     print(f"\n## {title}\n")
     for row in (table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)):
         print("| " + " | ".join(map(text, row)) + " |")

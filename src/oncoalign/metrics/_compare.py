@@ -15,6 +15,9 @@ from oncoalign._log import progress
 from oncoalign._pairs import from_obsp
 from oncoalign.metrics._alignment import agreement_by_label, match_auc_of, purity_bias_of, summarize_agreement
 from oncoalign.metrics._methods import BUILT_IN, PATHWAY_SCORES, Method, Settings, stand_in
+from oncoalign.tl._expression import Flavor
+
+CLASSIFIERS: dict[str, Flavor] = {"agreement": None, "vote_agreement": "celligner"}
 
 
 @documented
@@ -95,7 +98,7 @@ def compare_methods(
         key = settings.run(scratch.data, method)
         scores = from_obsp(scratch, key)
         row = rows[name] = dict[str, float]()
-        for column, flavor in {"agreement": None, "vote_agreement": "celligner"}.items():
+        for column, flavor in CLASSIFIERS.items():
             if flavor and method == "gene_pair_forest":
                 called = scores.dropna(axis=1, how="all").idxmax().map(labels)
             else:
