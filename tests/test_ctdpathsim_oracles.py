@@ -36,7 +36,9 @@ def test_markers(read):
 
 
 @pytest.mark.parametrize("k", [3, 5])
-@pytest.mark.parametrize(("stage", "rounds", "tolerance"), [("it1", 1, 1e-6), ("it25", 25, 1e-6), ("final", 2000, 1e-4)])
+@pytest.mark.parametrize(
+    ("stage", "rounds", "tolerance"), [("it1", 1, 1e-6), ("it25", 25, 1e-6), ("final", 2000, 1e-4)]
+)
 def test_alternating_least_squares(read, k, stage, rounds, tolerance):
     adata = ad.AnnData(read("ctd_edec/tumor_beta").T)
     oa.tl.deconvolve_methylation(adata, flavor="ctdpathsim", init=read(f"ctd_edec/stage1_k{k}_init"), max_iter=rounds)

@@ -28,7 +28,7 @@ class TumorBetas:
         self.rows = cohort.sides(adata)[0]
         check_enough_tumors(len(self.rows))
         self.moments = checked_betas(self.rows, "the tumors")
-        self._is_usable = self.moments.count >= len(self.rows) / 2
+        self._is_usable = self.moments.n_measured >= len(self.rows) / 2
         self.usable = self.features[self._is_usable]
 
     def choose(
@@ -61,7 +61,7 @@ class TumorBetas:
         measured = np.isnan(betas).mean(axis=1) <= 0.5
         if not measured.all():
             logger.warning("Not deconvolved, since they lack most markers: %s.", some(self.rows.names[~measured]))
-        check_enough_tumors(measured.sum())
+        check_enough_tumors(int(measured.sum()))
         betas = filled(betas[measured], self.moments.mean[columns])
         return pd.DataFrame(betas, index=self.rows.names[measured], columns=markers, copy=False)
 

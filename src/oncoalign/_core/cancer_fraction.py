@@ -47,7 +47,7 @@ def _fit_weighted(betas: np.ndarray, start: np.ndarray, normals: np.ndarray, max
         last, proportions = proportions, fit_proportions(betas, profiles, weights, proportions)
         products = proportions.T @ betas
         profiles = fit_profiles(proportions, products, normals, profiles)
-        squares = total_squares + np.vecdot(profiles, proportions.T @ proportions @ profiles - 2 * products, axis=0)
+        squares = total_squares + (profiles * (proportions.T @ proportions @ profiles - 2 * products)).sum(axis=0)
         weights = 1 / (squares + VARIANCE_FLOOR * squares.mean() + 1e-9)
         rss.append(squares.sum())
         if len(rss) > 1 and np.abs(proportions - last).mean() <= TOLERANCE:

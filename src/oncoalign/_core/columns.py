@@ -15,7 +15,7 @@ ROUND_OFF = 1e-6
 class Moments(NamedTuple):
     """Each column's number of measured values, and their mean and variance (NaN if there are none)."""
 
-    count: np.ndarray
+    n_measured: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
     #: Whether any value of the matrix lies there.

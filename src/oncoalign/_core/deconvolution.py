@@ -94,7 +94,9 @@ def stability(betas: np.ndarray, k: int, n_subsets: int, seed: int) -> tuple[flo
     fits = []
     for _ in range(n_subsets):
         inside = rng.permutation(len(betas)) < round(SUBSET_SHARE * len(betas))
-        fit = alternate(betas[inside], random_proportions(rng, inside.sum(), k), max_iter=800, tol=tol, momentum=0.9)
+        fit = alternate(
+            betas[inside], random_proportions(rng, int(inside.sum()), k), max_iter=800, tol=tol, momentum=0.9
+        )
         fits.append((inside, fit))
     lowest = []
     for (in_one, one), (in_other, other) in combinations(fits, 2):

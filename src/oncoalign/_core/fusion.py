@@ -1,6 +1,7 @@
 """Correlate tumors with models once their normal cells are out, and fuse the scores of several modalities."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +11,24 @@ from oncoalign._core.correlation import unit_rows
 
 #: With fewer known fractions than this, their effect on a gene cannot be told from the tumors' own differences.
 FEWEST_FRACTIONS = 10
+#: Dilution is undone most of the way, and only so far, since undoing it also raises the noise.
+UNDILUTION = 0.75
+MOST_DILUTION = 0.3
 LEAST_RELIABILITY = 0.05
 #: A modality has its full weight once its scores correlate this well with another's, and this share of it at least.
 FULL_AGREEMENT = 0.1
-LEAST_SUPPORT = 0.25
+LEAST_SUPPORT = 0.1
 
 
 class NormalEffect(NamedTuple):
-    """Each gene's slope on the tumors' share of normal cells and its correlation with it; each tumor's excess share."""
+    """What normal cells do to a cohort's profiles."""
 
+    #: Each gene's slope on the share of normal cells, and its correlation with that share.
     slopes: np.ndarray
     correlations: np.ndarray
+    #: Each tumor's share less the mean one, and the factor that makes up for the dilution of its cancer.
     excess: np.ndarray
+    gains: np.ndarray
 
 
 def normal_effect(profiles: np.ndarray, cancer_fractions: np.ndarray) -> NormalEffect:
@@ -29,15 +36,17 @@ def normal_effect(profiles: np.ndarray, cancer_fractions: np.ndarray) -> NormalE
     known = ~np.isnan(cancer_fractions)
     excess = np.zeros(len(profiles), dtype=profiles.dtype)
     if known.sum() < FEWEST_FRACTIONS or np.ptp(cancer_fractions[known]) < 1e-3:
-        return NormalEffect(*np.zeros((2, profiles.shape[1]), dtype=profiles.dtype), excess)
-    excess[known] = cancer_fractions[known].mean() - cancer_fractions[known]
+        return NormalEffect(np.zeros_like(profiles[0]), np.zeros_like(profiles[0]), excess, excess + 1)
+    usual = float(cancer_fractions[known].mean())
+    excess[known] = usual - cancer_fractions[known]
     slopes = excess @ profiles / (excess @ excess)
     spreads = np.sqrt(column_variances(profiles))
     correlations = np.clip(slopes * excess[known].std() / np.where(spreads > 0, spreads, np.inf), -1, 1)
     along = profiles @ slopes
     along -= along[known].mean()
     excess[~known] = along[~known] * (along @ excess) / (along[known] @ along[known] or 1)
-    return NormalEffect(slopes, correlations, excess)
+    gains = np.maximum(1 - excess / usual, MOST_DILUTION) ** -UNDILUTION
+    return NormalEffect(slopes, correlations, excess, gains)
 
 
 def column_variances(matrix: np.ndarray) -> np.ndarray:
@@ -67,7 +76,7 @@ def reliability(correlations: np.ndarray, tumors: np.ndarray, models: np.ndarray
 def agreement(scores: Sequence[np.ndarray]) -> np.ndarray:
     """Correlate standardised scores between modalities, over the pairs that have both. Disagreement counts as 0."""
     matrix = np.eye(len(scores))
-    for i, j in zip(*np.triu_indices(len(scores), 1), strict=True):
+    for i, j in combinations(range(len(scores)), 2):
         products = scores[i] * scores[j]
         both = ~np.isnan(products)
         matrix[i, j] = matrix[j, i] = np.clip(products[both].mean(), 0, 1) if both.any() else 0
@@ -76,7 +85,7 @@ def agreement(scores: Sequence[np.ndarray]) -> np.ndarray:
 
 def support(between: np.ndarray) -> np.ndarray:
     """Discount the modalities that agree with no other. If no two agree, the first is the one to trust."""
-    shares = np.clip((between - np.eye(len(between))).max(axis=1) / FULL_AGREEMENT, LEAST_SUPPORT, 1)
+    shares = np.clip(((between - np.eye(len(between))).max(axis=1) / FULL_AGREEMENT) ** 2, LEAST_SUPPORT, 1)
     if shares.max() < 1:
         shares[0] = 1
     return shares

@@ -82,7 +82,7 @@ ONE, SHIFT, LOW_BITS = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
 @numba.njit(cache=True, nogil=True)
-def _centred_ranks(positions: np.ndarray, genes: np.ndarray, n: int, marks: np.ndarray, ranks: np.ndarray) -> int:
+def _centred_ranks(positions: np.ndarray, genes: np.ndarray, n: int, marks: np.ndarray, ranks: np.ndarray) -> Any:
     """Write twice the centred mid-ranks of the first `n` genes, and return their sum of squares."""
     for word in range(marks.shape[1]):
         marks[0, word] = 0
@@ -93,9 +93,9 @@ def _centred_ranks(positions: np.ndarray, genes: np.ndarray, n: int, marks: np.n
     for word in range(marks.shape[1]):
         marks[1, word] = before
         before += _count_bits(marks[0, word])
-    squares = 0
+    squares = np.int64(0)
     for i in range(n):
-        rank = -n
+        rank = np.int64(-n)
         for end in (1, 2):
             edge = np.uint64(positions[genes[i], end])
             earlier = marks[0, edge >> SHIFT] & ((ONE << (edge & LOW_BITS)) - ONE)

@@ -24,7 +24,7 @@ def baselines(role: str, samples: Measured, *, are_tumors: bool) -> pd.DataFrame
         columns = {}
     else:
         summary = moments(samples.rows)
-        columns = {"mean": summary.mean, "count": summary.count}
+        columns = {"mean": summary.mean, "count": summary.n_measured}
     return pd.DataFrame(columns, index=samples.genes)
 
 
@@ -66,7 +66,8 @@ class PathwayTest:
         check_count("background", background)
         if not 0 < self.alpha <= 1:
             raise ValueError(f"`alpha` must be above 0 and at most 1, not {self.alpha!r}.")
-        self.table = table
+        self.targets = pd.Index(table["target"].unique(), dtype=object)
+        self._sets_of_targets = membership(table, self.targets)[1].T.tocsr()
         self.names, members = membership(table, expressed)
         self.sizes = table["source"].value_counts()[self.names].to_numpy()
         counted = np.ones(len(expressed), dtype=bool) if drivers is None else expressed.isin(drivers)
@@ -77,7 +78,7 @@ class PathwayTest:
                 "No driver is both measured in expression and in a gene set. Give more, or leave them out."
             )
         self.genes, self.members = expressed[counted], members[:, counted]
-        self.population = background or table["target"].nunique()
+        self.population = background or len(self.targets)
         if self.population < (least := max(self.sizes.max(), counted.sum())):
             raise ValueError(f"`background` must be at least {least:,}, to hold any gene set or list of genes.")
 
@@ -94,8 +95,8 @@ class PathwayTest:
         return pd.DataFrame(self.run(expression, baseline).is_enriched, expression.names, self.names)
 
     def genes_in(self, enriched: np.ndarray, genes: pd.Index) -> np.ndarray:
-        """Return a mask of samples by `genes`, of those in one of the sample's enriched pathways."""
+        """Return a mask of samples by `genes` (some of the targets), of those in one of the sample's enriched pathways."""
         used = enriched.any(axis=0)
-        members = membership(self.table, genes)[1][used].T.tocsr()
+        members = self._sets_of_targets[self.targets.get_indexer(genes)][:, used]
         blocks = (enriched[part][:, used].T.astype(np.float32) for part in row_slices(len(enriched), 4 * len(genes)))
         return np.concatenate([(members @ block).T > 0 for block in blocks])

@@ -96,7 +96,7 @@ def _checked(side: Side, genes: pd.Index, role: str, where: str) -> Measured:
         check_copy_number(side, where)
     elif role == GISTIC:
         check_gistic(side, "The modality of copy number calls")
-    count = (checked_betas(side, where) if role == METH else moments(side)).count
+    count = (checked_betas(side, where) if role == METH else moments(side)).n_measured
     return everything.only(None if count.max() == len(side) else side.names[side.stack(_has_values)], genes[count > 0])
 
 

@@ -84,7 +84,7 @@ class PublishedScore:
         self.model_fit, enriched = self._pathways(self.expression.models)
         self.omics, self.prepared = {}, {}
         for role, shared in comparable(omics).items():
-            if len(genes := shared[shared.isin(test.table["target"])]):
+            if len(genes := shared[shared.isin(test.targets)]):
                 self.omics[role] = omic = Omic(*(side.only(genes=genes) for side in omics[role]))
                 baseline = baselines(role, omic.models, are_tumors=False)
                 bits = _masks(omic.models, directions(role, omic.models, baseline), test, enriched).packed()

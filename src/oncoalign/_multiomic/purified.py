@@ -33,11 +33,13 @@ def _model_profiles(models: Measured, role: str, genes: pd.DataFrame) -> np.ndar
     return models.rows.stack(_standard, role, genes["models"].to_numpy(), genes["origin"].to_numpy())
 
 
-def _purified(profiles: np.ndarray, excess: np.ndarray, genes: pd.DataFrame) -> np.ndarray:
-    """Take off the normal cells' effect and the discount, and weigh the genes. This overwrites `profiles`."""
-    slopes, discount, scales = genes[["slope", "discount", "scale"]].to_numpy(dtype=np.float32).T.copy()
+def _purified(profiles: np.ndarray, tumors: pd.DataFrame, genes: pd.DataFrame) -> np.ndarray:
+    """Take out the normal cells' effect, discount the mean and weigh the genes. This overwrites `profiles`."""
+    mean, kept, slopes, scales = genes[["mean", "kept_mean", "slope", "scale"]].to_numpy(dtype=np.float32).T.copy()
+    excess, gains = tumors[["excess", "gain"]].to_numpy(dtype=np.float32).T[..., None]
     for part in row_slices(len(profiles), profiles[0].nbytes):
-        profiles[part] = fusion.directions((profiles[part] - np.outer(excess[part], slopes) - discount) * scales)
+        own = (profiles[part] - mean - excess[part] * slopes) * gains[part]
+        profiles[part] = fusion.directions((own + kept) * scales)
     return profiles
 
 
@@ -90,17 +92,19 @@ class PurifiedScore:
         # Normal cells only flatten copy number, which a correlation does not notice.
         fractions = self.fractions.reindex(tumors.names).to_numpy() * (np.nan if role == CNA else 1)
         effect = fusion.normal_effect(profiles, fractions)
-        genes["slope"], genes["discount"] = effect.slopes, 0.0
+        shares = pd.DataFrame({"excess": effect.excess, "gain": effect.gains}, index=tumors.names)
+        genes["slope"] = effect.slopes
+        genes["mean"] = genes["kept_mean"] = profiles.mean(axis=0)
         if role == RNA:
-            genes["discount"] = SHARED_DISCOUNT * profiles.mean(axis=0)
+            genes["kept_mean"] = (1 - SHARED_DISCOUNT) * genes["mean"]
             genes["scale"] *= 1 - np.maximum(effect.correlations, 0)
-        profiles = _purified(profiles, effect.excess, genes)
+        profiles = _purified(profiles, shares, genes)
         models = fusion.directions(self.model_profiles[role] * genes["scale"].to_numpy(dtype=np.float32))
         genes["average_model"] = average = models.mean(axis=0) * (len(models) > 1)
         correlations, centres = profiles @ models.T, (profiles @ average)[:, None]
         fit = {
             "genes": genes,
-            "tumors": pd.DataFrame({"excess": effect.excess}, index=tumors.names),
+            "tumors": shares,
             "spread": max(float(np.sqrt(np.mean((correlations - centres) ** 2))), 1e-4),
             "reliability": fusion.reliability(correlations, profiles, models),
         }
@@ -116,8 +120,8 @@ def explain(omics: Mapping[str, Omic], fit: Mapping[str, Any]) -> dict[str, pd.D
     for role, omic in omics.items():
         genes = fit[role]["genes"]
         tumor, model = (side.only(genes=genes.index) for side in omic)
-        excess = fit[role]["tumors"].loc[tumor.names, "excess"].to_numpy()
-        own = _purified(_tumor_profiles(tumor, role, genes), excess, genes)[0]
+        shares = fit[role]["tumors"].loc[tumor.names]
+        own = _purified(_tumor_profiles(tumor, role, genes), shares, genes)[0]
         other = fusion.directions(_model_profiles(model, role, genes) * genes["scale"].to_numpy())[0]
         contributions = own * (other - genes["average_model"]) * fit[role]["weight"] / (fit[role]["spread"] * spread)
         values = {"tumor": tumor.rows.dense()[0], "model": model.rows.dense()[0], "contribution": contributions}

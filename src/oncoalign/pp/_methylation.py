@@ -45,7 +45,7 @@ def impute_betas(data: Table, *, max_missing: float = 0.5) -> AnnData:
         raise ValueError(f"`max_missing` is a share of the samples, between 0 and 1, not {max_missing!r}.")
     adata = as_anndata(data, "The methylation table")
     summary = checked_betas(Rows(adata.X), "the table")
-    kept = np.flatnonzero(((adata.n_obs - summary.count) / adata.n_obs <= max_missing) & (summary.count > 0))
+    kept = np.flatnonzero(((adata.n_obs - summary.n_measured) / adata.n_obs <= max_missing) & (summary.n_measured > 0))
     if not len(kept):
         raise ValueError("Every feature is missing in too many samples. Drop empty samples, or raise `max_missing`.")
     logger.info("impute_betas: kept %s of %s features.", f"{len(kept):,}", f"{adata.n_vars:,}")

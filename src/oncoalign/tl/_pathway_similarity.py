@@ -123,7 +123,7 @@ def pathway_similarity(
 
     blocks: dict[str, np.ndarray] = {}
     fits = {}
-    for number, tumors in enumerate(progress(groups.values(), "Scoring groups")):
+    for number, tumors in enumerate(progress(groups.values(), "Scoring groups") if groupby else groups.values()):
         total, parts, fits[str(number)] = method.score(tumors)
         named = {key_added: total} | {_keys.per_modality(key_added, name): part for name, part in parts.items()}
         for key, scores in named.items():
