@@ -1,10 +1,11 @@
 """The `oncoalign` command. Nothing heavy is imported until the options have been checked."""
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
-from oncoalign.cli import _signals
+from oncoalign.cli import _stops
 from oncoalign.cli._console import console, describe, logger
 from oncoalign.cli._parser import parse
 
@@ -12,19 +13,23 @@ __all__ = ["main"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
+    """Run one command, by default that of this process, and return its exit status."""
     args = parse(sys.argv[1:] if argv is None else argv)
-    with console(quiet=args.quiet) as args.warnings, _signals.caught():
+    with console(quiet=args.quiet) as args.warnings, _stops.watched():
         try:
             importlib.import_module(f"oncoalign.cli._{args.command}").main(args)
         except (Exception, KeyboardInterrupt) as error:
             if args.debug:
                 raise
-            # A library may have turned the interruption into an error of its own.
-            if _signals.received:
+            if _stops.received:  # a library may have turned the interruption into an error of its own
                 logger.error("Interrupted. No result was written or changed.")
-                return 128 + _signals.received[0]
-            if not isinstance(error, BrokenPipeError):
+                return 128 + _stops.received[0]
+            if reason := _stops.no_room(error):
+                place = args.out or "the output"
+                logger.error("Cannot write to %s: %s. No result was changed; make room, and run again.", place, reason)
+                if argv is None:
+                    os._exit(1)  # HDF5 crashes at exit over a file that it could not close
+            elif not isinstance(error, BrokenPipeError):
                 logger.error(describe(error))
             return 1
     return 0

@@ -10,6 +10,7 @@ from mudata import MuData
 import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
+from oncoalign.cli._result import freeze
 from oncoalign.cli._tables import tables
 
 
@@ -38,8 +39,7 @@ def score(
 
 def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, report: bool) -> None:
     """Write all outputs but the record."""
-    simulated = "simulated" in mdata.uns
-    title = "Simulated tumors and cell lines" if simulated else None
+    title = "Simulated tumors and cell lines" if "simulated" in mdata.uns else None
     for name, table in tables(mdata, labels, seed):
         oa.io.write_table(table, folder / name)
         logger.info("made %s", name)
@@ -49,10 +49,7 @@ def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, repo
         oa.report.write(mdata, folder / _names.REPORT, label=labels[0] if labels else None, title=title)
         logger.info("made %s", _names.REPORT)
     if mdata.uns["aligned"]["params"]["flavor"] is None:
-        reference = oa.tl.build_reference(mdata, labels=labels, seed=seed)
-        if simulated:
-            reference.uns["simulated"] = True
-        oa.io.write(reference, folder / _names.REFERENCE)
+        oa.io.write(freeze(mdata), folder / _names.REFERENCE)
         logger.info("made %s", _names.REFERENCE)
     oa.io.write(mdata, folder / _names.RESULT)
     logger.info("made %s", _names.RESULT)

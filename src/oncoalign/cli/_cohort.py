@@ -27,7 +27,9 @@ class Part(NamedTuple):
 def read_cohort(reader: Reader) -> MuData:
     """Read, annotate and combine all tumors and models."""
     tumors = _tumors(reader)
-    mdata = oa.pp.combine(tumor=tumors, **_models(reader, tumors["rna"].var_names))
+    models = _models(reader, tumors["rna"].var_names)
+    tumors["rna"] = reader.named_like(tumors["rna"], reader.args.tumors, next(iter(models.values()))["rna"].var_names)
+    mdata = oa.pp.combine(tumor=tumors, **models)
     counts = ", ".join(f"{n:,} {kind}" for kind, n in mdata.obs["kind"].value_counts(sort=False).items())
     logger.info("combined %s, on %s genes", counts, f"{mdata['rna'].n_vars:,}")
     return mdata
@@ -68,7 +70,10 @@ def _tumors(reader: Reader) -> dict[str, AnnData]:
 
 def _models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
     args = reader.args
-    parts = [Part("rna", path, without_gaps(reader.expression(path, genes), path), kind) for kind, path in args.models]
+    parts = []
+    for kind, path in args.models:
+        table = reader.named_like(reader.expression(path), path, genes)
+        parts.append(Part("rna", path, without_gaps(table, path), kind))
     for kind, path in args.model_meth:
         table = reader.methylation(path)
         parts.append(Part("meth", path, reader.probes_to_genes(table, path) if has_probes(table) else table, kind))

@@ -2,13 +2,13 @@
 
 import logging
 import os
-import re
 import sys
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from oncoalign.cli import _stops
 from oncoalign.cli._wording import reword
 
 logger = logging.getLogger("oncoalign")
@@ -23,7 +23,8 @@ class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         text = " ".join(reword(record.getMessage()).split())
         if record.levelno < logging.WARNING:
-            with suppress(BrokenPipeError):  # the work goes on when nobody reads along
+            _stops.raise_hidden()  # between two steps is the earliest chance
+            with suppress(OSError):  # the work goes on when nobody reads along
                 say(f"[{time.perf_counter() - self.started:5.1f} s] {text}")
         elif text not in self.warnings:
             self.warnings.append(text)
@@ -35,7 +36,7 @@ def say(text: str) -> None:
     try:
         sys.stdout.write(f"{text}\n")
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
         raise
 
@@ -69,10 +70,3 @@ def describe(error: BaseException) -> str:
     if isinstance(error, ValueError | OSError | MemoryError):
         return str(error) or "Out of memory. Try --keep, --scheduler, or a larger machine."
     return f"Unexpected {type(error).__name__}: {error}. Run again with --debug, and report what it prints."
-
-
-def system_reason(error: Exception) -> str:
-    """Return the system's words for a failed write. HDF5 buries them in a long message."""
-    buried = re.search(r"errno = (\d+)", str(error))
-    number = int(buried[1]) if buried else getattr(error, "errno", None)
-    return os.strerror(number) if number else ""

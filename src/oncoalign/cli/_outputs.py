@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oncoalign.cli import _signals
-from oncoalign.cli._console import system_reason
+from oncoalign.cli import _stops
 
 
 @contextmanager
@@ -25,7 +24,7 @@ def staged(folder: Path, names: Collection[str], args: Namespace, record: str | 
     args
         Gives `force` and `inputs`.
     record
-        The JSON file that lists a command's `outputs`. Those of an earlier run that this one does not write are removed.
+        The JSON file that lists a command's `outputs`. An earlier run's are removed, rewritten or not.
     """
     if folder.exists() and not folder.is_dir():
         raise FileExistsError(f"{folder} is a file, where a folder is needed. Choose another --out.")
@@ -36,17 +35,12 @@ def staged(folder: Path, names: Collection[str], args: Namespace, record: str | 
         folder.mkdir(parents=True, exist_ok=True)
         work = Path(tempfile.mkdtemp(prefix=".oncoalign-", dir=folder))
         yield work
-        _signals.ignore()
-        if _signals.received:  # a library swallowed the exception
-            raise KeyboardInterrupt
+        _stops.ignore_signals()
+        _stops.raise_hidden()
         _check_free(folder, names, args)
         _swap(work, folder, [name for name in _recorded(folder, record) if name in names])
-    except (OSError, RuntimeError) as error:
-        if (reason := system_reason(error)) and getattr(error, "filename", None) not in map(str, args.inputs):
-            raise OSError(f"Could not finish writing to {folder}: {reason}. Earlier results are whole.") from error
-        raise
     finally:
-        _signals.ignore()
+        _stops.ignore_signals()
         if work:
             shutil.rmtree(work, ignore_errors=True)
         for path in made:

@@ -75,11 +75,18 @@ class Reader:
         with about(sheet):
             return oa.io.attach_samples(table, samples, column=self.options(sheet, "index").get("index"), rename=rename)
 
-    def expression(self, path: Path, like: pd.Index | None = None) -> AnnData:
-        """Read expression as log2(x + 1), with genes that are named `like` those of another table if they can be."""
+    def expression(self, path: Path) -> AnnData:
+        """Read expression as log2(x + 1)."""
         table = self.matrix(path)
         with about(path):
-            return self._by_symbol(oa.pp.convert_expression(table, **self.options(path, "unit")), like)
+            return self._by_symbol(oa.pp.convert_expression(table, **self.options(path, "unit")))
+
+    def named_like(self, table: AnnData, path: Path, genes: pd.Index) -> AnnData:
+        """Without HGNC's table, fall back on the file's own symbols if most of its genes are not among `genes`."""
+        if self.hgnc is not None or table.var_names.isin(genes).sum() >= min(len(genes), table.n_vars) / 2:
+            return table
+        with about(path):
+            return oa.pp.map_genes(table)
 
     def methylation(self, path: Path) -> AnnData:
         """Read betas: of probes if the file has those, else of genes."""
@@ -114,10 +121,8 @@ class Reader:
             ratios = oa.pp.convert_copy_number(table, **self.options(path, "scale"))
         return ratios, table if ratios is not table and ratios.uns["converted_from"] == "gistic" else None
 
-    def _by_symbol(self, table: AnnData, like: pd.Index | None = None) -> AnnData:
-        # Without HGNC's table, mapping mends little but letter case, which is not worth a copy where names meet.
-        meets = like is None or table.var_names.isin(like).sum() >= min(len(like), table.n_vars) / 2
-        if self.hgnc is None and meets:
+    def _by_symbol(self, table: AnnData) -> AnnData:
+        if self.hgnc is None:
             return table
         return oa.pp.map_genes(table, self.hgnc, keep=getattr(self.args, "genes", "all"))
 

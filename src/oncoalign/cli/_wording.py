@@ -20,13 +20,20 @@ FILE_OPTIONS = {
 _ARGUMENT = re.compile(rf"`({'|'.join(FILE_OPTIONS)})(?:=\[?'?(.*?)'?\]?)?`")
 
 PHRASES = {
+    r"=VALUE:? '": "=VALUE, with one of '",
+    r"Read a sample sheet with `oa\.io\.read_samples`": "Give a sample sheet to one of the sheet options",
+    r"There is no 'pathway_similarity' in obsp": "This result has no multi-omic score",
     r"; added .*": "",
+    r"^convert_\w+: ": "",
+    r",? (?:or use all probes with `promoters_only=False`|or check `to=`)": "",
+    r" Name at least \d+ of the features .* with `markers=`\.": "",
+    r"Read it with `oa\.io\.read_(?:hgnc|manifest)`": "Give the file as it was published",
     r" `oa\.pp\.match_barcodes` drops it\.": "",
     r", or `keep_normals=True`": "",
     r" Pass `lengths=` for TPM\.": " Add a column 'Length' for TPM.",
     r"`hgnc=oa\.datasets\.hgnc\(\)`|`oa\.pp\.map_genes`": "--hgnc FILE",
     r"; give array probes as 'meth_probes'": "",
-    r"`keep=(?:'(\w+)')`": r"--genes \1",
+    r"`keep='(\w+)'`": r"--genes \1",
     r"`oa\.tl\.similarity\(data, keep=(\d+)\)`": r"--keep \1",
     r"Read it lazily, with Dask": "Save it as .h5ad or .zarr, and use --scheduler",
     r"`oa\.pp\.convert_expression`": "--unit FILE=UNIT",
@@ -54,7 +61,7 @@ PHRASES = {
 def reword(message: str, path: Path | None = None) -> str:
     """Return the message with options in place of arguments. `path` is the file that it is about."""
     file = shlex.quote(str(path)) if path else "FILE"
-    message = _ARGUMENT.sub(lambda found: f"{FILE_OPTIONS[found[1]]} {file}={found[2] or '...'}", message)
+    message = _ARGUMENT.sub(lambda found: f"{FILE_OPTIONS[found[1]]} {file}={found[2] or 'VALUE'}", message)
     for python, shell in PHRASES.items():
         message = re.sub(python, shell, message)
     return message
