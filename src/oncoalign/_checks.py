@@ -45,7 +45,9 @@ def check_fits(n_bytes: float, what: str, cure: str) -> None:
 
 def _row_summaries(block: np.ndarray, gaps: bool) -> np.ndarray:
     # The raw bits are summed as integers, which gives the same checksum on any processor.
-    checksums = block.view(np.uint32).sum(axis=1, dtype=np.uint32)
+    # The first part counts twice, so that order matters.
+    bits = block.view(np.uint32)
+    checksums = bits.sum(axis=1, dtype=np.uint32) + bits[:, : bits.shape[1] // 8].sum(axis=1, dtype=np.uint32)
     lowest, highest = (np.fmin, np.fmax) if gaps else (np.minimum, np.maximum)
     return np.column_stack([lowest.reduce(block, axis=1), highest.reduce(block, axis=1), checksums])
 

@@ -24,7 +24,7 @@ def find_anchors(
     tumors: np.ndarray,
     models: np.ndarray,
     *,
-    uncorrected: np.ndarray,
+    uncentred: np.ndarray,
     difference: np.ndarray,
     trust: float,
     k_tumors: int,
@@ -37,8 +37,8 @@ def find_anchors(
 
     Parameters
     ----------
-    uncorrected
-        Plain correlations. Their anchors give the tumors' move, which only decides what models all tumors prefer.
+    uncentred
+        Correlations of whole profiles. Their anchors give the tumors' move, which decides what models all tumors like.
         They would bias the models' move, since a few tumors correlate best with every model.
     difference, trust
         The models' mean less the tumors', and the weight of the anchors against it: a few models cannot be centred.
@@ -65,7 +65,7 @@ def find_anchors(
     closeness = cosines(tumor_move, model_move)
     pairs = mutual_pairs(closeness, k_tumors, k_models).tocoo()
     pairs.data = closeness[pairs.row, pairs.col]
-    return pairs, model_move, _mean_of(models, mutual_pairs(uncorrected, k_tumors, k_models).tocoo().col)
+    return pairs, model_move, _mean_of(models, mutual_pairs(uncentred, k_tumors, k_models).tocoo().col)
 
 
 class Pulls(NamedTuple):

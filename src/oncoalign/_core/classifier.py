@@ -11,6 +11,8 @@ from oncoalign._core.neighbors import top_k
 TYPICAL_SPREAD = 0.09
 #: A sample whose best class scores less resembles none of the labelled samples.
 UNMATCHED_BELOW = 0.2
+#: A class gains this much for each e-fold of its size, which settles near-ties for the commoner one.
+SIZE_BONUS = 0.005
 #: The log-odds that a call is right: an intercept, then one weight for each column of :func:`evidence`.
 #: Fitted by benchmarks/confidence.py.
 LOG_ODDS = (-4.7, 3.4, 2.0, 24.6)
@@ -55,7 +57,7 @@ def evidence(scores: np.ndarray, classes: np.ndarray, k: int) -> tuple[np.ndarra
     sizes, absent = np.bincount(classes), np.isnan(scores)
     filled = np.where(absent, np.nanmin(scores, axis=1, keepdims=True, initial=0), scores) if absent.any() else scores
     by_class = class_scores(filled, classes, sizes)
-    best, rows = by_class.argmax(axis=1), np.arange(len(scores))
+    best, rows = (by_class + SIZE_BONUS * np.log(sizes)).argmax(axis=1), np.arange(len(scores))
     # The vote of a class that holds nearly all samples says nothing.
     prior = sizes[best] / sizes.sum()
     vote = (1 - prior) * vote_shares(scores, classes, k)[rows, best] + prior / 2

@@ -123,12 +123,27 @@ def _shrunk_directions(residuals: np.ndarray, removed: np.ndarray, seed: int) ->
     return np.hstack([removed, found.components[:, keep]]), np.concatenate([np.ones(removed.shape[1]), shrinkage])
 
 
+def _cancer_part(block: np.ndarray, cpcs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weigh down the normal cells' signal in whole profiles, without reference to any other sample."""
+    block = block - block.mean(axis=1, keepdims=True)
+    block -= times(block, cpcs) @ cpcs.T
+    block *= weights
+    return block
+
+
 def _draw(n: int, rng: np.random.Generator) -> np.ndarray:
     return np.sort(rng.permutation(n)[:MOST_SAMPLES])
 
 
 def fit_frame(
-    tumors: Clustered, groups: Sequence[Groups], models: Sequence[Rows], *, k_tumors: int, k_models: int, seed: int
+    tumors: Clustered,
+    groups: Sequence[Groups],
+    models: Sequence[Rows],
+    cpcs: np.ndarray,
+    *,
+    k_tumors: int,
+    k_models: int,
+    seed: int,
 ) -> tuple[Frame, list[sparse.csr_array]]:
     """Fit the frame, and find each kind of model's anchors among the tumors.
 
@@ -140,16 +155,18 @@ def fit_frame(
         The summaries of the tumors, then of each kind of model.
     models
         The samples of each kind of model.
+    cpcs
+        The contrastive components.
     """
     dtype, rng = tumors.rows.dtype, np.random.default_rng(seed)
     shares = np.array([len(rows) for rows in models]) / sum(map(len, models))
     own_weights, scales = zip(*(_gene_weights(groups[0], summary) for summary in groups[1:]), strict=True)
-    weights = shares @ np.array(own_weights)
+    weights = (shares @ np.array(own_weights)).astype(dtype)
 
     drawn = _draw(len(tumors.rows), rng)
     sample = tumors.rows.subset(drawn).dense()
     residuals = sample - tumors.means.astype(dtype)[tumors.labels[drawn]]
-    residuals *= weights.astype(dtype)
+    residuals *= weights
     # The first makes products correlations. The others are a sample's overall level and contrast.
     removed = np.column_stack([np.ones(len(weights)), weights, weights * groups[0].mean])
     directions, shrinkage = _shrunk_directions(residuals, removed, seed)
@@ -164,7 +181,7 @@ def fit_frame(
     frame.radii[:] = [np.sqrt(gain**2 @ _variance(s)) for gain, s in zip(frame.gains, groups, strict=True)]
     if not frame.radii[0] > 0:
         raise ValueError("All tumors have the same expression, so there is nothing to align. Check the input.")
-    centred = frame.shrink(frame.deviations(sample, 0))
+    centred, cancer_part = frame.shrink(frame.deviations(sample, 0)), _cancer_part(sample, cpcs, weights)
 
     anchors, pulls = [], np.zeros_like(frame.offsets[1:])
     for kind, rows in enumerate(models, start=1):
@@ -174,7 +191,7 @@ def fit_frame(
         pairs, frame.offsets[kind], pulls[kind - 1] = find_anchors(
             centred,
             frame.shrink(frame.deviations(measured, kind)),
-            uncorrected=pearson(Rows(sample), Rows(measured)),
+            uncentred=pearson(Rows(cancer_part), Rows(_cancer_part(measured, cpcs, weights))),
             difference=frame.shrink(difference[None])[0],
             trust=_trust(len(rows)),
             k_tumors=k_tumors,

@@ -69,9 +69,11 @@ def place(
 
     distances = np.full((len(block), len(frame.radii)), np.inf)
     for kind in allowed:
-        distances[:, kind] = np.linalg.norm(deviations(slice(None), kind), axis=1) / np.sqrt(share) / frame.radii[kind]
+        distances[:, kind] = np.linalg.norm(deviations(slice(None), kind), axis=1) / np.sqrt(share)
     everyone = np.arange(len(block))
-    kinds = np.where((hints >= 0) & (distances[everyone, hints] <= REMOTE), hints, distances.argmin(axis=1))
+    remoteness = distances / frame.radii
+    closest = (distances / frame.gains.sum(axis=1)).argmin(axis=1)  # on one scale for all kinds
+    kinds = np.where((hints >= 0) & (remoteness[everyone, hints] <= REMOTE), hints, closest)
 
     profiles = np.empty_like(values)
     points = np.empty((len(block), fitted.pcs.shape[1]), dtype=values.dtype)
@@ -88,7 +90,7 @@ def place(
         if kind:
             points[rows] = fitted.pulls[kind].apply(points[rows])
     products = np.column_stack([profiles @ fitted.mean, profiles @ fitted.basis]) / frame.radii[0]
-    return kinds, distances[everyone, kinds], observed.mean(axis=1), points, products
+    return kinds, remoteness[everyone, kinds], observed.mean(axis=1), points, products
 
 
 def umap_positions(points: np.ndarray, known_points: np.ndarray, known_layout: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from ._calls import model_rich_clusters as model_rich_clusters
 from ._differential import differential as differential
 from ._explain import explain_genes as explain_genes
 from ._explain import explain_pathways as explain_pathways
+from ._groups import rank_groups as rank_groups
 from ._gsea import gene_statistic as gene_statistic
 from ._gsea import gsea as gsea
 from ._panel import panel as panel

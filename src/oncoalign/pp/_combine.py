@@ -16,6 +16,7 @@ from oncoalign._core.concatenate import concatenate
 from oncoalign._inputs import Table, as_anndata
 from oncoalign._log import logger, some
 from oncoalign._storable import storable, text_index
+from oncoalign.io._barcodes import is_normal
 
 #: An overlap below this, if it is also under half of the smaller table, is an accident of unlike identifiers.
 FEW_FEATURES = 50
@@ -25,7 +26,8 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
     """Put tumors and models into one MuData, matching genes and samples by name.
 
     Expression keeps the genes that every kind has. Other modalities keep all of the tumors' features, since the
-    deconvolution uses them; a model gets NaN where it was not measured. What is dropped is logged and listed in
+    deconvolution uses them; a model gets NaN where it was not measured. Normal tissue among the tumors, as
+    told by a TCGA barcode or a sample type column, is left out. What is dropped is logged and listed in
     `uns["combine"]`. The inputs are not changed, and Dask-backed inputs stay lazy.
 
     Parameters
@@ -56,6 +58,7 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
             "Call it as `oa.pp.combine(tumor=..., cell_line=...)`."
         )
     inputs = {kind: _modalities(kind, kinds[kind]) for kind in sorted(kinds, key=lambda kind: kind != _keys.TUMOR)}
+    normals = _drop_normals(inputs[_keys.TUMOR])
     by_modality: dict[str, dict[str, AnnData]] = {}
     for kind, modalities in inputs.items():
         for modality, adata in modalities.items():
@@ -67,7 +70,7 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
         mdata = MuData({name: _stack(name, parts, features[name], obs) for name, parts in by_modality.items()})
     mdata.obs = obs.loc[mdata.obs_names].set_axis(text_index(mdata.obs_names))
     dropped = {name: _dropped(name, parts, features[name]) for name, parts in by_modality.items()}
-    mdata.uns[_keys.COMBINE] = storable({"params": {"kinds": list(inputs)}, "dropped": dropped})
+    mdata.uns[_keys.COMBINE] = storable({"params": {"kinds": list(inputs)}, "dropped": dropped, "normals": normals})
     return mdata
 
 
@@ -76,6 +79,21 @@ def _modalities(kind: str, given: Table | Mapping[str, Table]) -> dict[str, AnnD
     if not tables:
         raise ValueError(f"`{kind}=` holds no modality. Give at least one, as in `{kind}={{'rna': table}}`.")
     return {modality: as_anndata(table, f"The {kind} {modality} table") for modality, table in tables.items()}
+
+
+def _drop_normals(tumors: dict[str, AnnData]) -> list[str]:
+    """Replace each of the tumors' tables that holds normal tissue by a view without it, and name those samples."""
+    normals = sorted({name for adata in tumors.values() for name in adata.obs_names[is_normal(_in_memory(adata.obs))]})
+    if normals:
+        logger.warning("Left out normal tissue: %s. To keep it, pass it as a kind of its own.", some(normals))
+        tumors |= {modality: adata[~adata.obs_names.isin(normals)] for modality, adata in tumors.items()}
+        if not all(adata.n_obs for adata in tumors.values()):
+            raise ValueError(f"A table of tumors holds only normal tissue: {some(normals)}. Check the input.")
+    return normals
+
+
+def _in_memory(frame: Any) -> pd.DataFrame:
+    return frame if isinstance(frame, pd.DataFrame) else frame.to_memory()
 
 
 def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
@@ -136,8 +154,7 @@ def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:
 
 
 def _own_columns(adata: AnnData) -> pd.DataFrame:
-    obs = adata.obs if isinstance(adata.obs, pd.DataFrame) else adata.obs.to_memory()
-    return obs.astype(object).set_axis(text_index(adata.obs_names))
+    return _in_memory(adata.obs).astype(object).set_axis(text_index(adata.obs_names))
 
 
 def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs: pd.DataFrame) -> AnnData:
@@ -151,8 +168,7 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
         for kind in parts:
             rows = np.flatnonzero(obs.loc[names, _keys.KIND] == kind)
             check_expression(Rows(matrix, rows), names[rows], f"kind {kind!r}")
-    var = next(iter(parts.values())).var
-    var = var if isinstance(var, pd.DataFrame) else var.to_memory()
+    var = _in_memory(next(iter(parts.values())).var)
     return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.loc[features]))
 
 

@@ -79,7 +79,7 @@ class Expression:
         store(self.cohort, key, params=params, info=info, modality=self.modality, **slots)
 
     def groups(self, mask: np.ndarray, column: str) -> tuple[np.ndarray, Groups]:
-        """Number the masked samples by kind and by an `obs` column, and summarise those groups."""
+        """Group the masked samples by kind and by an `obs` column; return their group numbers and the summary."""
         values = self.cohort.labels(column).loc[self.names[mask]]
         if values.isna().any():
             raise ValueError(f"obs[{column!r}] is empty for some samples. Fill it in, or leave out `groupby`.")

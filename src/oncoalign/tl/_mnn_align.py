@@ -161,7 +161,8 @@ def _default(expression: Expression, kinds: list[np.ndarray], k_tumors: int, k_m
     names = [expression.cohort.tumor_label, *expression.model_kinds]
     groups = [expression.groups(expression.kind == name, column)[1] for name in names]
     models = [expression.rows.subset(rows) for rows in kinds]
-    frame, pairs = fit_frame(tumors, groups, models, k_tumors=k_tumors, k_models=k_models, seed=seed)
+    cpcs = np.asarray(expression.adata.varm[_keys.CPCS])
+    frame, pairs = fit_frame(tumors, groups, models, cpcs, k_tumors=k_tumors, k_models=k_models, seed=seed)
 
     scores = np.asarray(expression.adata.obsm[_keys.X_CPCA])
     contamination = fit_contamination(tumors.rows, scores[expression.is_tumor], tumors.labels, frame)

@@ -90,8 +90,8 @@ def project(
     shared = np.flatnonzero(adata.var_names.isin(offset.index))
     if len(shared) < LEAST_COVERAGE * len(genes):
         raise ValueError(
-            f"The query{' and its bridge have' if bridge else ' has'} {len(shared):,} of the reference's {len(genes):,} "
-            f"genes, and at least half are needed. The reference has {some(genes, 3)}; the query has "
+            f"The query{' and its bridge have' if bridge else ' has'} {len(shared):,} of the reference's "
+            f"{len(genes):,} genes, and at least half are needed. The reference has {some(genes, 3)}; the query has "
             f"{some(adata.var_names, 3)}. Put genes in columns, and match their identifiers with `oa.pp.map_genes`."
         )
     rows, present = Rows(adata.X, columns=shared), adata.var_names[shared]
