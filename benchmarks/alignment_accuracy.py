@@ -156,7 +156,7 @@ def frame(rows, index, columns):
 def clusters():
     mdata = run(TUMORS, LINES["gdsc"])
     oa.tl.model_rich_clusters(mdata)
-    published = mdata.obs["celligner_undifferentiated"].dropna().astype(bool)
+    published = mdata.obs["celligner_undifferentiated"].dropna() == "True"
     summary = oa.get.model_rich_clusters(mdata, "lineage").drop(columns=["share_of_models", "share_of_tumors"])
     counts = published.groupby(mdata.obs["model_rich"], observed=True).agg(["size", "sum"])
     summary[["in the paper", f"of its {published.sum()} undifferentiated"]] = counts

@@ -24,7 +24,9 @@ def calls(name, seed):
 
 
 def fit(table):
-    return LogisticRegression(C=1e4, max_iter=10_000).fit(table[SIGNS], table["right"], np.full(len(table), 0.2))
+    """Fit with each panel weighted by the square root of its size, so that the largest does not decide alone."""
+    weights = table.groupby("lines")["right"].transform("size") ** -0.5
+    return LogisticRegression(C=1e6, max_iter=10_000).fit(table[SIGNS], table["right"], weights / weights.mean())
 
 
 def figures(table, confidence):
@@ -42,7 +44,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     everything = pd.concat([calls(name, seed) for name in LINES for seed in SEEDS], ignore_index=True)
     model = fit(everything)
-    print("LOG_ODDS =", np.r_[model.intercept_, model.coef_[0]].round(1).tolist())
+    print("LOG_ODDS =", np.r_[model.intercept_, model.coef_[0]].round(2).tolist())
     rows = []
     for (name, _), own in everything.groupby(["lines", "seed"], sort=False):
         unseen = fit(everything[everything["lines"] != name]).predict_proba(own[SIGNS])[:, 1]

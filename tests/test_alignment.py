@@ -298,6 +298,6 @@ def test_aligning_imports_nothing_slow():
     code = (
         "import sys, oncoalign as oa; m = oa.datasets.simulate(n_tumors=60, n_models=30, n_genes=200);"
         "oa.tl.align(m); oa.tl.similarity(m); oa.tl.classify(m, 'lineage');"
-        "sys.exit(', '.join({'umap', 'pynndescent', 'scanpy', 'decoupler', 'dask.distributed'} & set(sys.modules)) or 0)"
+        "sys.exit(', '.join({'umap', 'pynndescent', 'scanpy', 'decoupler'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -52,7 +52,7 @@ def test_the_confidence(defaults):
 
 def test_the_undifferentiated_cluster_is_found(defaults):
     obs = oa.tl.model_rich_clusters(defaults["gdsc"], copy=True).obs.dropna(subset="celligner_undifferentiated")
-    published = obs["celligner_undifferentiated"].astype(bool)
+    published = obs["celligner_undifferentiated"] == "True"
     found = obs["model_rich"] == obs.loc[published, "model_rich"].mode()[0]
     assert (found & published).sum() / (found | published).sum() > 0.5
 

@@ -15,7 +15,7 @@ UNMATCHED_BELOW = 0.2
 SIZE_BONUS = 0.005
 #: The log-odds that a call is right: an intercept, then one weight for each column of :func:`evidence`.
 #: Fitted by benchmarks/confidence.py.
-LOG_ODDS = (-4.7, 3.4, 2.0, 24.6)
+LOG_ODDS = (-4.85, 2.5, 2.1, 30.0)
 
 
 class Calls(NamedTuple):
