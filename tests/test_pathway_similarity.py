@@ -1,13 +1,14 @@
 """Both multi-omic scores, their explanations and their plots."""
 
 import anndata as ad
+import dask.array as da
 import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 
 import oncoalign as oa
 from oncoalign._core.enrichment import upper_tails
@@ -169,16 +170,17 @@ def test_a_missing_modality_neither_helps_nor_hurts(small, score):
     assert after.std() == pytest.approx(before[stripped].to_numpy().std(), rel=0.1)
 
 
-@pytest.mark.parametrize("axis", [0, None])
-def test_weak_modalities_do_not_drown_a_strong_one(small, score, axis):
-    alone = subtype_auc(score(small, modalities=["rna"]), small.obs)
+@pytest.mark.parametrize(("strong", "axis"), [("rna", 0), ("rna", None), ("meth", None)])
+def test_weak_modalities_do_not_drown_a_strong_one(small, score, strong, axis):
+    """The others have their samples shuffled, which keeps their structure, or all their values."""
+    alone = score(small, modalities=[strong])
     rng = np.random.default_rng(0)
-    for name in ("meth", "cna"):
+    for name in sorted(set(small.mod) - {strong}):
         for kind in ("tumor", "cell_line"):
             rows = (small[name].obs["kind"] == kind).to_numpy()
             values = small[name].X[rows]
             small[name].X[rows] = rng.permutation(values) if axis == 0 else rng.permuted(values)
-    assert subtype_auc(score(small), small.obs) > alone - 0.02
+    assert subtype_auc(score(small).where(alone.notna()), small.obs) > subtype_auc(alone, small.obs) - 0.02
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)
@@ -207,6 +209,15 @@ def test_order_names_and_containers_do_not_matter(small, score, flavor):
     np.testing.assert_allclose(ours.loc[expected.index, expected.columns], expected, atol=1e-3)
     alone = score(small["rna"].copy(), flavor=flavor)
     np.testing.assert_allclose(alone, score(small, flavor=flavor, modalities=["rna"]).loc[alone.index, alone.columns])
+
+
+@pytest.mark.parametrize("flavor", FLAVORS)
+def test_matrix_types_do_not_matter(small, score, flavor):
+    expected = score(small, flavor=flavor)
+    small["rna"].X = sparse.csc_matrix(small["rna"].X)
+    small["meth"].X = np.asfortranarray(small["meth"].X, dtype=float)
+    small["cna"].X = da.from_array(small["cna"].X, chunks=(70, 200))
+    np.testing.assert_allclose(score(small, flavor=flavor), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)

@@ -83,11 +83,11 @@ def agreement(scores: Sequence[np.ndarray]) -> np.ndarray:
     return matrix
 
 
-def support(between: np.ndarray) -> np.ndarray:
-    """Discount the modalities that agree with no other. If no two agree, the first is the one to trust."""
+def support(between: np.ndarray, reliabilities: np.ndarray) -> np.ndarray:
+    """Discount the modalities that agree with no other. If no two agree, the first that is not noise is trusted."""
     shares = np.clip(((between - np.eye(len(between))).max(axis=1) / FULL_AGREEMENT) ** 2, LEAST_SUPPORT, 1)
     if shares.max() < 1:
-        shares[0] = 1
+        shares[np.argmax(reliabilities >= reliabilities.max() / 2)] = 1
     return shares
 
 

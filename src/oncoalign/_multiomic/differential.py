@@ -95,7 +95,7 @@ class PathwayTest:
         return pd.DataFrame(self.run(expression, baseline).is_enriched, expression.names, self.names)
 
     def genes_in(self, enriched: np.ndarray, genes: pd.Index) -> np.ndarray:
-        """Return a mask of samples by `genes` (some of the targets), of those in one of the sample's enriched pathways."""
+        """Mark, for each sample, which `genes` (all among the targets) are in its enriched pathways."""
         used = enriched.any(axis=0)
         members = self._sets_of_targets[self.targets.get_indexer(genes)][:, used]
         blocks = (enriched[part][:, used].T.astype(np.float32) for part in row_slices(len(enriched), 4 * len(genes)))

@@ -77,8 +77,8 @@ class PurifiedScore:
         if not parts:
             return Scores(np.full((len(tumors), len(self.models)), np.nan, dtype=np.float32), {}, {})
         between = fusion.agreement(standardised)
-        weights = np.array([MODALITY_WEIGHTS[role] * fit["reliability"] for role, fit in fits.items()])
-        weights *= fusion.support(between)
+        reliabilities = np.array([fit["reliability"] for fit in fits.values()])
+        weights = reliabilities * fusion.support(between, reliabilities) * [MODALITY_WEIGHTS[role] for role in fits]
         for fit, weight in zip(fits.values(), weights, strict=True):
             fit["weight"] = weight
         total = sum(float(weight) * np.nan_to_num(z) for weight, z in zip(weights, standardised, strict=True))

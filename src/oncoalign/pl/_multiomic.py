@@ -189,7 +189,7 @@ def pair_pathways(table: pd.DataFrame, n: int = 15, *, ax: Axes | None = None) -
     table
         The result of :func:`oncoalign.get.pair_pathways`.
     n
-        The number of pathways, taken by the size of their `strength`.
+        The number of pathways, taken by the size of their `strength`. Of those with the same genes, one is drawn.
     %(ax)s
 
     Returns
@@ -198,6 +198,7 @@ def pair_pathways(table: pd.DataFrame, n: int = 15, *, ax: Axes | None = None) -
     """
     _style.check_table(table, ["pathway", "strength", "contribution"], "oa.get.pair_pathways")
     check_count("n", n)
+    table = table.drop_duplicates(["strength", "contribution"])
     shown = table.loc[table["strength"].abs().nlargest(n).index].sort_values("contribution", ascending=False)
     names = [name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in shown["pathway"]]
     ax = _style.row_axes(ax, names, width=8)
