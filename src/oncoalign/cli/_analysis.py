@@ -46,7 +46,8 @@ def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, repo
     _draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
     logger.info("made %s", _names.MAP)
     if report:
-        oa.report.write(mdata, folder / _names.REPORT, label=labels[0] if labels else None, title=title)
+        groupby = labels if labels[1:] else None
+        oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)
         logger.info("made %s", _names.REPORT)
     if mdata.uns["aligned"]["params"]["flavor"] is None:
         oa.io.write(freeze(mdata), folder / _names.REFERENCE)

@@ -10,7 +10,9 @@ from mudata import MuData
 
 import oncoalign as oa
 from oncoalign.cli._console import logger
-from oncoalign.cli._reader import Reader, about, first_few, has_probes, without_gaps
+from oncoalign.cli._gaps import without_gaps
+from oncoalign.cli._reader import Reader, has_probes
+from oncoalign.cli._wording import first_few
 
 DEFAULT_KIND = "cell_line"
 
@@ -135,8 +137,7 @@ def _check_samples_meet(parts: Sequence[Part], sheet_option: str) -> None:
     expressed = pd.Index([name for part in parts if part.modality == "rna" for name in part.table.obs_names])
     for part in parts:
         if not part.table.obs_names.isin(expressed).any():
-            with about(part.path):
-                raise ValueError(
-                    f"None of its samples ({first_few(part.table.obs_names)}) has expression ({first_few(expressed)}). "
-                    f"Use the same names, or give a {sheet_option} that lists both."
-                )
+            raise ValueError(
+                f"No sample of {part.path} ({first_few(part.table.obs_names)}) has expression "
+                f"({first_few(expressed)}). Use the same names, or give a {sheet_option} that lists both."
+            )

@@ -69,4 +69,4 @@ def describe(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, ValueError | OSError | MemoryError):
         return str(error) or "Out of memory. Try --keep, --scheduler, or a larger machine."
-    return f"Unexpected {type(error).__name__}: {error}. Run again with --debug, and report what it prints."
+    return f"Unexpected {type(error).__name__} ({error}). Run again with --debug, and report what it prints."

@@ -52,4 +52,4 @@ def _nearest(query: AnnData, reference: AnnData, labels: list[str], top: int) ->
             columns = {"rank": range(1, len(best) + 1), "neighbor": best.index, "similarity": best.to_numpy()}
             parts.append(pd.DataFrame({"sample": sample, "kind": kind, **columns}))
     table = pd.concat(parts).sort_values("sample", key=query.obs_names.get_indexer, kind="stable", ignore_index=True)
-    return table.join(reference.obs[labels], on="neighbor", rsuffix="_of_neighbor")
+    return table.join(reference.obs[labels].add_prefix("neighbor_"), on="neighbor")

@@ -1,7 +1,6 @@
 """`oncoalign rank`: the models of a result, best first, for chosen tumors."""
 
 from argparse import Namespace
-from collections.abc import Mapping
 
 import pandas as pd
 
@@ -28,7 +27,8 @@ def main(args: Namespace) -> None:
         table = _table(args).head(args.top or args.panel or ON_SCREEN).reset_index()
         say(table.astype(object).where(table.notna(), "-").map(_rounded).to_string(index=False))
         return
-    args.inputs.append(result_file(args.result))
+    if args.out.suffix not in (".csv", ".tsv"):
+        raise ValueError(f"--out must name a file that ends in .csv or .tsv, not {args.out}.")
     with staged(args.out.parent, [args.out.name], args) as folder:
         oa.io.write_table(_table(args).iloc[: args.top], folder / args.out.name)
     logger.info("done: the table is in %s", args.out)
@@ -43,10 +43,10 @@ def _table(args: Namespace) -> pd.DataFrame:
     data = read_result(result_file(args.result), keys)
     if "simulated" in data.uns:
         logger.warning("This cohort is simulated.")
-    where: Mapping[str, list[str]] = {name: [v for n, v in args.where if n == name] for name, _ in args.where}
+    where = {name: [v for n, v in args.where if n == name] for name, _ in args.where}
     tumors = args.tumors or where or None
     if args.panel:
         return oa.get.panel(data, tumors, k=args.panel, key=keys[0]).models
     if args.by == "consensus":
         return oa.get.consensus_ranking(data, tumors, keys=keys)
-    return oa.get.rank_models(data, tumors, key=keys[0], groupby=next(reversed(list(where)), None), seed=args.seed)
+    return oa.get.rank_models(data, tumors, key=keys[0], groupby=next(reversed(where), None), seed=args.seed)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import anndata as ad
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 
@@ -17,6 +16,7 @@ from oncoalign.cli._wording import reword
 
 #: The size of a chunk of rows of a lazily read matrix.
 CHUNK_BYTES = 2**26
+SYMBOL_COLUMNS = ("symbol", "genesymbol", "hugosymbol", "gene")
 
 
 @contextmanager
@@ -29,14 +29,9 @@ def about(path: Path) -> Iterator[None]:
         raise ValueError(reword(message if str(path) in message else f"{path}: {message}", path)) from error
 
 
-def first_few(names: pd.Index) -> str:
-    """List up to five names."""
-    return ", ".join(map(str, names[:5])) + (", ..." if len(names) > 5 else "")
-
-
 def has_probes(table: AnnData) -> bool:
     """Say whether the features are the probes of a methylation array."""
-    return table.var_names.str.match(r"cg\d{8}").mean() > 0.5
+    return table.var_names.str.contains(r"cg\d{3}").mean() > 0.5
 
 
 class Reader:
@@ -145,46 +140,14 @@ def _read_lazily(path: Path) -> AnnData:
     return AnnData(ad.experimental.read_elem_lazy(stored, chunks=chunks), obs=obs, var=var)
 
 
-def without_gaps(table: AnnData, path: Path) -> AnnData:
-    """Drop the samples that lack most genes, and then the genes that any sample lacks."""
-    values = table.X
-    if hasattr(values, "map_blocks"):  # Dask cannot sum every kind of sparse chunk
-        values = values.map_blocks(_dense, meta=np.empty((0, 0), values.dtype))
-    has_gap = np.isnan(np.asarray(values.sum(axis=0)).ravel())
-    if not has_gap.any():
-        return table
-    gaps = np.isnan(_dense(values[:, has_gap]))
-    measured = ~gaps.all(axis=0)
-    is_empty = gaps[:, measured].sum(axis=1) > (table.n_vars - (~measured).sum()) / 2
-    has_gap[has_gap] = gaps[~is_empty].any(axis=0)
-    if is_empty.all() or has_gap.sum() - (~measured).sum() > (~has_gap).sum():
-        raise ValueError(f"{path}: most genes have missing values. Fill them in, or drop the samples that lack many.")
-    for what, names in (
-        ("samples that lack most genes", table.obs_names[is_empty]),
-        ("genes with missing values", table.var_names[has_gap]),
-    ):
-        if len(names):
-            logger.warning("%s: dropped %s (%s): %s.", path, what, f"{len(names):,}", first_few(names))
-    return table[~is_empty][:, ~has_gap].copy()
-
-
-def _dense(matrix: Any) -> np.ndarray:
-    return matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)
-
-
 def read_drivers(path: Path) -> list[str]:
-    """Read a list of genes, or the column of symbols of a table."""
+    """Read a list of genes, or a table's column of symbols."""
     options: dict[str, Any] = {"header": None, "dtype": str, "keep_default_na": False}
     with about(path):
-        first_rows = {sign: pd.read_csv(path, sep=sign, nrows=1, **options) for sign in "\t,;"}
-        cells = pd.read_csv(path, sep=max(first_rows, key=lambda sign: first_rows[sign].size), **options)
-        header = cells.iloc[0].str.replace(r"[\W_]", "", regex=True).str.lower()
-        named = [
-            column
-            for name in ("symbol", "genesymbol", "hugosymbol", "gene")
-            for column in cells
-            if header[column] == name
-        ]
-        if not named and cells.shape[1] > 1:
-            raise ValueError("There is no column 'symbol' or 'gene'. Head one so, or give one gene a line.")
-    return list(dict.fromkeys((cells[named[0]][1:] if named else cells[0]).str.strip()))
+        separator = max("\t,;", key=lambda sign: pd.read_csv(path, sep=sign, nrows=1, **options).size)
+        cells = pd.read_csv(path, sep=separator, **options)
+        header = list(cells.iloc[0].str.replace(r"[\W_]", "", regex=True).str.lower())
+        named = [header.index(name) for name in SYMBOL_COLUMNS if name in header]
+        if not named and len(header) > 1:
+            raise ValueError("Its first row names no column 'symbol' or 'gene'. Head one so, or give one gene a line.")
+    return list((cells[named[0]][1:] if named else cells[0]).str.strip())

@@ -28,7 +28,7 @@ def tables(mdata: MuData, labels: Sequence[str], seed: int) -> Iterator[tuple[st
 
 def samples(data: MuData | AnnData) -> pd.DataFrame:
     """Return all that is known of each sample, with its place on the map."""
-    places = np.asarray(data.obsm["X_umap"]).T if "X_umap" in data.obsm else []
+    places = np.asarray(data.obsm.get("X_umap", [])).T
     return data.obs.assign(**{f"umap_{n + 1}": values for n, values in enumerate(places)}).rename_axis("sample")
 
 

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 
 #: The option that stands for each argument of the readers and converters. Each takes FILE=VALUE.
@@ -65,3 +67,8 @@ def reword(message: str, path: Path | None = None) -> str:
     for python, shell in PHRASES.items():
         message = re.sub(python, shell, message)
     return message
+
+
+def first_few(names: Collection[str]) -> str:
+    """List up to five names."""
+    return ", ".join(islice(names, 5)) + (", ..." if len(names) > 5 else "")
