@@ -1,6 +1,9 @@
-"""What the benchmark scripts share: the real cohorts and a timer."""
+"""What the benchmark scripts share: the cohorts, a timer and fresh processes."""
 
+import json
 import os
+import resource
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -29,3 +32,28 @@ def seconds(function, repeats=1):
         function()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_gb():
+    """Return the most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6 / 1.024)
+
+
+def simulated_sides(**size):
+    """Return simulated tumors and cell lines, expression only, as two AnnData."""
+    import oncoalign as oa
+
+    rna = oa.datasets.simulate(**size, modalities=("rna",))["rna"]
+    return [rna[rna.obs["kind"] == kind].copy() for kind in ("tumor", "cell_line")]
+
+
+def in_own_process(function, *arguments, env=None):
+    """Call a function of the running script in a fresh process. Arguments and result travel as JSON."""
+    script = Path(sys.argv[0]).resolve()
+    code = (
+        f"import json, logging, sys; sys.path.insert(0, {str(script.parent)!r}); logging.disable(logging.WARNING);"
+        f"from {script.stem} import {function.__name__} as f; print(json.dumps(f(*json.loads(sys.argv[1]))))"
+    )
+    command = [sys.executable, "-W", "ignore", "-c", code, json.dumps(arguments)]
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | (env or {}))
+    return json.loads(done.stdout.splitlines()[-1])

@@ -44,8 +44,11 @@ def nearest(queries: np.ndarray, points: np.ndarray, k: int) -> tuple[np.ndarray
 
 def neighbor_graph(points: np.ndarray, k: int, *, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Like :func:`nearest`, within one set, where a point is its own neighbour. Approximate for very many points."""
-    if len(points) < APPROXIMATE_FROM:
-        return nearest(points, points, k)
+    return nearest(points, points, k) if len(points) < APPROXIMATE_FROM else approximate_graph(points, k, seed=seed)
+
+
+def approximate_graph(points: np.ndarray, k: int, *, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find each point's neighbours with pynndescent."""
     from pynndescent import NNDescent
 
     indices, distances = NNDescent(points, n_neighbors=max(k, 20), random_state=seed).neighbor_graph

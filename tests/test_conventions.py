@@ -1,0 +1,86 @@
+"""The conventions that every public function keeps, and the direction of imports."""
+
+import ast
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import oncoalign as oa
+
+PACKAGES = ("pp", "tl", "get", "metrics", "pl", "io", "datasets", "report")
+PUBLIC = {
+    f"{package}.{name}": function
+    for package in PACKAGES
+    for name in getattr(oa, package).__all__
+    if inspect.isfunction(function := getattr(getattr(oa, package), name))
+}
+SOURCE = Path(oa.__file__).parent
+
+#: An argument that means the same has the same default everywhere.
+DEFAULTS = {"copy": False, "seed": 0, "flavor": None, "batch_key": None, "tumor_label": None, "ax": None}
+
+
+def public(*packages):
+    return pytest.mark.parametrize("name", [name for name in PUBLIC if name.split(".")[0] in packages])
+
+
+def parameters(name):
+    return inspect.signature(PUBLIC[name]).parameters
+
+
+@public(*PACKAGES)
+def test_the_docstring_describes_every_parameter(name):
+    doc = inspect.getdoc(PUBLIC[name])
+    section = re.search(r"^Parameters\n-+\n(.*?)(?=^\w+\n---|\Z)", doc, re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^\S.*", section[1], re.MULTILINE) if section else []
+    assert {word.strip("* ") for heading in headings for word in heading.split(",")} == set(parameters(name))
+    assert "%(" not in doc
+
+
+@public(*PACKAGES)
+def test_shared_options_are_keywords_with_one_default(name):
+    found = parameters(name)
+    for option in DEFAULTS.keys() & found.keys():
+        assert (found[option].kind, found[option].default) == (inspect.Parameter.KEYWORD_ONLY, DEFAULTS[option])
+    assert ("batch_key" in found) == ("tumor_label" in found)
+    assert not {"inplace", "random_state", "rng", "adata", "mdata"} & found.keys()
+    assert name == "pp.combine" or all(p.kind != p.VAR_KEYWORD for p in found.values())
+
+
+@public("tl")
+def test_a_tool_that_stores_can_copy_and_lists_its_slots(name):
+    stores = "None" in str(inspect.signature(PUBLIC[name]).return_annotation)
+    assert ("copy" in parameters(name)) == stores
+    assert not stores or re.search(r"Returns\n-+\n.*`(obs|var|layers)", inspect.getdoc(PUBLIC[name]), re.DOTALL)
+
+
+@public("pl")
+def test_a_plot_takes_axes_and_returns_them(name):
+    assert "ax" in parameters(name)
+    assert "Axes" in str(inspect.signature(PUBLIC[name]).return_annotation)
+
+
+def imports(folder):
+    nodes = [node for path in (SOURCE / folder).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
+    names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    return names | {f"{n.module}.{alias.name}" for n in nodes if isinstance(n, ast.ImportFrom) for alias in n.names}
+
+
+def test_the_core_knows_nothing_of_containers():
+    outside = r"anndata|mudata|scanpy|oncoalign\.(?!_core|_log)"
+    assert not [name for name in imports("_core") if re.match(outside, name)]
+
+
+@pytest.mark.parametrize("folder", ["cli", "report"])
+def test_the_command_line_and_report_use_no_private_functions(folder):
+    private = rf"oncoalign\.(_core|_multiomic|_store|({'|'.join(PACKAGES[:-1])})\._)"
+    assert not [name for name in imports(folder) if re.match(private, name)]
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import sys, oncoalign, oncoalign.cli; sys.exit(', '.join({'numpy', 'pandas'} & set(sys.modules)) or 0)"
+    subprocess.run([sys.executable, "-c", code], check=True)
