@@ -1,6 +1,8 @@
 """What the tables for choosing models share: a similarity, the aligned space, and the samples' annotation."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from scipy import sparse
 from oncoalign import _keys
 from oncoalign._cohort import Cohort, Selection
 from oncoalign._core.likeness import FAIR, GOOD, Likeness
-from oncoalign._core.ranking import fill_gaps
+from oncoalign._core.ranking import bootstrap_ranks, fill_gaps
 from oncoalign._log import logger, some
 from oncoalign._pairs import from_obsp
 
@@ -35,6 +37,26 @@ def check_model(cohort: Cohort, model: str) -> None:
 def verdicts(distance: pd.Series) -> pd.Series:
     """Turn relative distances into ordered verdicts."""
     return pd.cut(distance, [-np.inf, GOOD, FAIR, np.inf], labels=VERDICTS)
+
+
+class GroupMeans(NamedTuple):
+    """Groups of tumors, and each one's mean similarity to every model."""
+
+    names: pd.Index
+    sizes: np.ndarray
+    means: np.ndarray
+
+    def among(self, kept: np.ndarray) -> "GroupMeans":
+        """Keep the masked groups."""
+        return GroupMeans(self.names[kept], self.sizes[kept], self.means[kept])
+
+    def closest(self, models: pd.Index) -> pd.DataFrame:
+        """Return the group that each model resembles most, and its mean similarity to that group."""
+        if not len(self.names):
+            return pd.DataFrame({"rival": None, "similarity": np.nan}, index=models)
+        names, _, means = self.among(self.sizes >= min(SMALLEST_RIVAL, int(self.sizes.max())))
+        rivals = names.fillna("other")[means.argmax(axis=0)]
+        return pd.DataFrame({"rival": rivals, "similarity": means.max(axis=0)}, index=models)
 
 
 class Choice:
@@ -82,18 +104,42 @@ class Choice:
         distance = pd.Series(np.nan if self.likeness is None else self.likeness.to_group(selected), self.models)
         return pd.DataFrame({"distance": distance, "verdict": verdicts(distance)})
 
-    def rivals(self, selected: np.ndarray, groupby: str | None) -> pd.DataFrame:
-        """Return the group of unselected tumors that each model resembles most, and its mean similarity to them."""
+    def groups(self, groupby: str) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield each value of a column, in order, with a mask of its tumors that have a score."""
+        codes, names = pd.factorize(self.cohort.labels(groupby)[self.cohort.is_tumor].where(self.scored), sort=True)
+        return ((name, codes == code) for code, name in enumerate(names))
+
+    def group_means(self, tumors: np.ndarray, groupby: str | None) -> GroupMeans:
+        """Average the scores of the masked tumors in each group. Those with no label are one more group."""
         labels = self.cohort.labels(groupby)[self.cohort.is_tumor] if groupby else pd.Series(None, self.tumors, object)
-        others = np.flatnonzero(self.scored & ~selected)
-        if not len(others):
-            return pd.DataFrame({"rival": None, "similarity": np.nan}, index=self.models)
-        codes, names = pd.factorize(labels.iloc[others].fillna("other"))
+        codes, names = pd.factorize(labels[tumors], use_na_sentinel=False)
         sizes = np.bincount(codes)
         weights = (1 / sizes[codes]).astype(self.scores.dtype)
-        averaging = sparse.csr_array((weights, (codes, others)), shape=(len(names), len(self.tumors)))
+        averaging = sparse.csr_array((weights, (codes, np.flatnonzero(tumors))), shape=(len(names), len(self.tumors)))
         means = averaging @ self.scores
         if np.isnan(means).any():
-            means = averaging[:, others] @ fill_gaps(self.scores[others])
-        means[sizes < min(SMALLEST_RIVAL, int(sizes.max()))] = -np.inf
-        return pd.DataFrame({"rival": names[means.argmax(axis=0)], "similarity": means.max(axis=0)}, self.models)
+            means = averaging[:, tumors] @ fill_gaps(self.scores[tumors])
+        return GroupMeans(names, sizes, means)
+
+    @cached_property
+    def _model_annotation(self) -> pd.DataFrame:
+        return annotation(self.cohort, self.models)
+
+    def ranking(self, selected: np.ndarray, rivals: GroupMeans, n_boot: int, seed: int) -> pd.DataFrame:
+        """Return the whole table of :func:`oncoalign.get.rank_models`."""
+        table = self.rank(selected)
+        ranks = table["rank"].dropna()
+        interval = pd.DataFrame(index=ranks.index, columns=["rank_low", "rank_high"])
+        if selected.sum() > 1:
+            block = fill_gaps(self.scores[selected]).take(self.models.get_indexer(ranks.index), axis=1)
+            low, high = bootstrap_ranks(block, n_boot, seed)
+            interval = interval.assign(rank_low=np.minimum(low, ranks), rank_high=np.maximum(high, ranks))
+        rival = rivals.closest(self.models)
+        parts = [
+            table.pop("rank"),
+            interval.astype("Int64"),
+            table.assign(specificity=table["similarity"] - rival["similarity"], rival=rival.loc[ranks.index, "rival"]),
+            self.judge(selected).loc[ranks.index],
+            self._model_annotation,
+        ]
+        return pd.concat([part.reindex(table.index) for part in parts], axis=1)

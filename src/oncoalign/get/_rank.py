@@ -8,7 +8,6 @@ import pandas as pd
 from oncoalign import _keys
 from oncoalign._checks import check_count
 from oncoalign._cohort import Cohort, Data, Selection
-from oncoalign._core.ranking import bootstrap_ranks, fill_gaps
 from oncoalign._docs import documented
 from oncoalign._pairs import from_obsp
 from oncoalign.get._choice import Choice, annotation, check_model
@@ -78,22 +77,8 @@ def rank_models(
     cohort = Cohort(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
     selected = choice.select(tumors)
-    table = choice.rank(selected)
-    ranks = table["rank"].dropna()
-    interval = pd.DataFrame(index=ranks.index, columns=["rank_low", "rank_high"])
-    if selected.sum() > 1:
-        block = fill_gaps(choice.scores[selected]).take(choice.models.get_indexer(ranks.index), axis=1)
-        low, high = bootstrap_ranks(block, n_boot, seed)
-        interval = interval.assign(rank_low=np.minimum(low, ranks), rank_high=np.maximum(high, ranks))
-    rivals = choice.rivals(selected, groupby or ("lineage" if cohort.has_column("lineage") else None))
-    parts = [
-        table.pop("rank"),
-        interval.astype("Int64"),
-        table.assign(specificity=table["similarity"] - rivals["similarity"], rival=rivals.loc[ranks.index, "rival"]),
-        choice.judge(selected).loc[ranks.index],
-        annotation(cohort, table.index),
-    ]
-    return pd.concat([part.reindex(table.index) for part in parts], axis=1)
+    groupby = groupby or ("lineage" if cohort.has_column("lineage") else None)
+    return choice.ranking(selected, choice.group_means(choice.scored & ~selected, groupby), n_boot, seed)
 
 
 @documented
@@ -124,10 +109,8 @@ def model_gaps(
     cohort = Cohort(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
     cohort.obsm(_keys.X_ALIGNED)  # a gap cannot be told without verdicts
-    codes, names = pd.factorize(cohort.labels(groupby)[cohort.is_tumor].where(choice.scored), sort=True)
     rows = {}
-    for code, name in enumerate(names):
-        selected = codes == code
+    for name, selected in choice.groups(groupby):
         table = choice.rank(selected).join(choice.judge(selected)).dropna()
         if len(table):
             model, counts = table["distance"].idxmin(), table["verdict"].value_counts()

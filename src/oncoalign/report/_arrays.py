@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 RANK = 32
 #: A normal variable, rounded to steps of its standard deviation, has this many bits of entropy.
 BITS_AT_UNIT_STEP = 2.05
+#: By the number of bytes.
+LARGEST_CODE = {1: 2**7 - 1, 2: 2**15 - 1, 4: 2**31 - 1}
 
 
 def pack(values: ArrayLike, step: float | None = None) -> dict[str, Any]:
@@ -19,13 +21,18 @@ def pack(values: ArrayLike, step: float | None = None) -> dict[str, Any]:
     array = array.astype(np.result_type(array.dtype, np.float32), copy=False)
     finite = np.isfinite(array)
     largest = float(np.abs(array).max(where=finite, initial=0))
-    step = step or largest / (2**15 - 1) or 1.0
-    width = next(width for width in (1, 2, 4) if round(largest / step) < 2 ** (8 * width - 1))
-    missing = -(2 ** (8 * width - 1))
+    step = max(step, 2 * largest / LARGEST_CODE[4]) if step else largest / LARGEST_CODE[2] or 1.0
+    width = next(width for width, code in LARGEST_CODE.items() if largest / step < code + 0.4)
+    missing = -LARGEST_CODE[width] - 1
     codes = np.where(finite, np.rint(array / step), missing).astype(f"<i{width}")
     compressor = zlib.compressobj(strategy=zlib.Z_RLE)  # rounded noise has no repeats worth a search
     text = base64.b64encode(compressor.compress(codes.tobytes()) + compressor.flush()).decode()
     return {"width": width, "step": float(step), "missing": missing, "text": text}
+
+
+def _as_packed(values: np.ndarray) -> np.ndarray:
+    step = np.abs(values).max() / LARGEST_CODE[2] or 1
+    return np.rint(values / step) * step
 
 
 def pack_scores(scores: np.ndarray, n_bytes: float) -> dict[str, Any]:
@@ -36,14 +43,14 @@ def pack_scores(scores: np.ndarray, n_bytes: float) -> dict[str, Any]:
     lowest = np.fmin.reduce(scores, axis=1)
     filled = np.where(present, scores, np.nan_to_num(lowest)[:, None])
     left, sizes, right = randomized_svd(filled, min(RANK, *scores.shape), n_iter=1, random_state=0)
-    left, right = left * sizes, right.T
+    left, right = _as_packed(left * sizes), _as_packed(right.T)
     remainder = scores - left @ right.T
 
     errors = remainder[present] if not present.all() else remainder.ravel()
     largest, bits = float(np.abs(errors).max(initial=0)), 8 * n_bytes / max(errors.size, 1)
-    step = largest / (2**15 - 1)
+    step = largest / LARGEST_CODE[2]
     if bits < 16:
-        step = max(float(errors.std()) * 2 ** (BITS_AT_UNIT_STEP - bits), largest / (2**7 - 1))
+        step = max(float(errors.std()) * 2 ** (BITS_AT_UNIT_STEP - bits), largest / LARGEST_CODE[1])
     return {
         "rank": len(sizes),
         "left": pack(left),

@@ -34,8 +34,8 @@ class Page:
 
     def _repr_html_(self) -> str:
         return (
-            f'<iframe title="oncoalign report" sandbox="allow-scripts allow-downloads" srcdoc="{html.escape(self.html)}" '
-            f'style="width: 100%; height: {int(self.height)}px; border: 0"></iframe>'
+            '<iframe title="oncoalign report" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: {int(self.height)}px; border: 0" srcdoc="{html.escape(self.html)}"></iframe>'
         )
 
 

@@ -14,8 +14,9 @@ from oncoalign.report._arrays import pack, pack_scores
 
 TITLES = {_keys.SIMILARITY: "expression", _keys.PATHWAY_SIMILARITY: "multi-omic"}
 MODALITIES = {_keys.RNA: "RNA", _keys.METH: "methylation", _keys.CNA: "copy number"}
-VERDICTS = ["good", "fair", "poor"]
 N_NEAREST = 25
+#: A column's smaller groups, past this many, are ranked in the page when asked for.
+MOST_GROUPS = 150
 #: The room for all pairs' scores, which keeps a page of the Celligner paper's size under 30 MB.
 SCORE_BYTES = 10e6
 #: A browser holds a byte or two for each pair. Past this many, only the groups are ranked.
@@ -33,27 +34,21 @@ def nearest(scores: np.ndarray, positions: np.ndarray) -> dict[str, Any]:
     return {"k": k, "samples": pack(positions[best], 1), "scores": pack(np.take_along_axis(scores, best, axis=1))}
 
 
-def _rank_groups(data: AnnData, groupby: str, key: str, scored: pd.Index) -> pd.DataFrame:
-    labels = data.obs.loc[scored, groupby]
-    tables = {
-        name: get.rank_models(data, tumors, key=key, groupby=groupby)
-        for name, tumors in labels.index.groupby(labels).items()
-    }
-    return pd.concat(tables, names=[groupby, "model"])
-
-
-def _grouping(data: AnnData, groupby: str, key: str, scores: pd.DataFrame, parts: dict[str, pd.DataFrame]) -> Any:
+def _grouping(
+    data: AnnData, groupby: str, key: str, scores: pd.DataFrame, parts: dict[str, pd.DataFrame]
+) -> dict[str, Any] | None:
     """Pack the rankings for the groups of one column, as arrays of groups by models."""
-    scored = scores.index[scores.notna().any(axis=1)]
-    if data.obs.loc[scored, groupby].isna().all():
+    sizes = data.obs.loc[scores.index[scores.notna().any(axis=1)], groupby].value_counts()
+    fewest = sizes.iloc[MOST_GROUPS] + 1 if len(sizes) > MOST_GROUPS else 1
+    if not (sizes >= fewest).any():
         return None
-    table = _rank_groups(data, groupby, key, scored)
+    table = get.rank_groups(data, groupby, key=key, min_tumors=fewest)
     groups = table.index.unique(0)
     table = table.reindex(pd.MultiIndex.from_product([groups, scores.columns]))
     columns = {name: pack(table[name].to_numpy(float, na_value=np.nan), step) for name, step in STEPS.items()}
     rivals, rival_names = pd.factorize(table["rival"])
     columns["rival"] = pack(rivals, 1)
-    columns["verdict"] = pack(pd.Categorical(table["verdict"], VERDICTS).codes, 1)
+    columns["verdict"] = pack(table["verdict"].cat.codes, 1)
     for title, part in parts.items():
         columns[title] = pack(part.groupby(data.obs.loc[part.index, groupby]).mean().reindex(groups), 0.01)
     return {"groups": list(groups), "rivals": list(rival_names), "parts": list(parts), "columns": columns}
@@ -89,7 +84,6 @@ def verdict_rule(data: AnnData) -> dict[str, Any]:
     """Give the aligned space and the limits by which the page judges models for a selection of its own."""
     points = data.obsm.get(_keys.X_ALIGNED)
     return {
-        "names": VERDICTS,
         "limits": [likeness.GOOD, likeness.FAIR],
         "neighborhoodShare": likeness.NEIGHBORHOOD_SHARE,
         "fewestNeighbors": likeness.FEWEST_NEIGHBORS,

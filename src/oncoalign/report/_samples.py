@@ -9,12 +9,13 @@ from anndata import AnnData
 
 from oncoalign import _keys
 from oncoalign._cohort import Cohort
+from oncoalign.io._columns import PATIENT, plain
 from oncoalign.report._arrays import pack
 
 #: A column with more values than this cannot be told apart by colour.
 MOST_CATEGORIES = 200
 #: Columns that hold the name by which a model is known, where the sample names are accession numbers.
-NAME_COLUMNS = ("name", "cell_line_name", "stripped_cell_line_name", "CellLineName", "StrippedCellLineName")
+NAME_COLUMNS = ("name", "cell_line_name", "CellLineName", "stripped_cell_line_name", "StrippedCellLineName")
 MAPS = {_keys.X_UMAP: "aligned", _keys.X_UMAP_UNALIGNED: "before alignment"}
 QUERY_KIND = "your samples"
 
@@ -29,7 +30,7 @@ def _can_colour(column: pd.Series) -> bool:
     if values.empty or column.dtype.kind in "mM" or pd.api.types.infer_dtype(values) in ("date", "datetime"):
         return False
     if _is_amount(values):
-        return bool((values % 1 != 0).any()) or values.nunique() <= len(values) / 2
+        return bool((values % 1 != 0).any()) or values.nunique() <= 0.9 * len(values)
     return values.astype(str).nunique() <= min(MOST_CATEGORIES, len(values) / 2)
 
 
@@ -45,7 +46,7 @@ def annotation(
         parts = (cohort.data, *cohort.modalities.values())
         copies = tuple(f"{name}:" for name in cohort.modalities)  # mudata's prefixed copies of the modalities' columns
         names = dict.fromkeys(name for part in parts for name in part.obs if not str(name).startswith(copies))
-        wanted = [name for name in names if _can_colour(cohort.column(name))]
+        wanted = [name for name in names if plain(name) not in PATIENT and _can_colour(cohort.column(name))]
     texts = {name: cohort.labels(name) for name in (cohort.batch_key, *labels)}
     return pd.DataFrame(texts | {name: _values(cohort, name) for name in (*results, *wanted) if name not in texts})
 

@@ -17,9 +17,10 @@ MATCH_AUC, AGREEMENT_OVER_CHANCE, MIXING = (0.75, 0.6), (0.35, 0.15), (0.15, 0.0
 #: Above these, confidences and rankings call for caution.
 CALIBRATION_ERROR, PURITY_BIAS = 0.15, 0.3
 FEWEST_LABELLED_MODELS, FEWEST_MODELS = 10, 50
-#: The checks that rank all models for each tumor use an even spread of this many tumors at most.
+#: The checks that rank all models for each tumor use an even spread of about this many tumors.
 MOST_TUMORS = 2500
 
+MATCH_QUESTION, CALLS_QUESTION = "Do tumors find the right models?", "Are the models called correctly?"
 HEADLINES: dict[Grade, str] = {
     "pass": "The alignment passes its checks.",
     "caution": "Use this alignment with care.",
@@ -51,7 +52,7 @@ def _grade(value: float, limits: tuple[float, float]) -> Grade:
 def _match(data: AnnData, label: str, key: str) -> Check:
     auc = metrics.match_auc(data, label, key=key)
     answer = f"A tumor ranks a model of its own {label} above another model {auc:.0%} of the time; chance is 50%."
-    return Check("Do tumors find the right models?", _grade(auc, MATCH_AUC), answer)
+    return Check(MATCH_QUESTION, _grade(auc, MATCH_AUC), answer)
 
 
 def _calls(data: AnnData, label: str, n_labels: int) -> Iterator[Check]:
@@ -59,10 +60,10 @@ def _calls(data: AnnData, label: str, n_labels: int) -> Iterator[Check]:
     # The mean over labels is not flattered by calling every model as the commonest one.
     balanced = found["overall"] if np.isnan(found["per_label"]) else found["per_label"]
     yield Check(
-        f"Are models called as their own {label}?",
+        CALLS_QUESTION,
         _grade((balanced - chance) / (1 - chance), AGREEMENT_OVER_CHANCE),
-        f"{found['overall']:.0%} of {found['n_models']:,.0f} models are, and {balanced:.0%} in the average {label}; "
-        f"chance is {chance:.0%}.",
+        f"{found['overall']:.0%} of {found['n_models']:,.0f} models get their own {label}, and {balanced:.0%} in the "
+        f"average {label}; chance is {chance:.0%}.",
     )
     if _keys.confidence(label) in data.obs:
         error = metrics.calibration_error(data, label)
@@ -86,30 +87,41 @@ def _purity(data: AnnData, label: str, key: str) -> Iterator[Check]:
         )
 
 
-def _mixing(data: AnnData) -> Iterator[Check]:
-    measured_before = _keys.X_UNALIGNED in data.obsm
+def _mixing(cohort: Cohort, comparable: np.ndarray) -> Iterator[Check]:
+    """Measure the mixing of the `comparable` models, if there are enough: the others do right to stay apart."""
+    data, enough = cohort.data, comparable.sum() >= FEWEST_LABELLED_MODELS
+    kept = cohort.is_tumor | comparable if enough else slice(None)
     # Without stored components `mixing` would run a PCA of all genes, for a figure that the grade does not need.
     spaces = {_keys.X_UNALIGNED: data.obsm[_keys.X_ALIGNED], **data.obsm}
-    for kind, row in metrics.mixing(AnnData(obs=data.obs, obsm=spaces, uns=data.uns)).iterrows():
-        before = f", and was {row['before']:.2f} before alignment" if measured_before else ""
-        answer = f"Their mixing is {row['after']:.2f}{before}; 0 is apart and 1 is fully mixed."
-        yield Check(f"Do {kind} samples lie among the tumors?", _grade(row["after"], MIXING), answer)
+    table = metrics.mixing(AnnData(obs=data.obs, obsm=spaces, uns=data.uns)[kept])
+    # One kind that stays apart, such as cultured fibroblasts, does not condemn the alignment of the others.
+    limits = MIXING if enough and (table["after"] < MIXING[1]).all() else (MIXING[0], 0)
+    for kind, row in table.iterrows():
+        before = f", and was {row['before']:.2f} before alignment" if _keys.X_UNALIGNED in data.obsm else ""
+        who = "Of those with a label that tumors have too, the" if enough else "Their"
+        answer = f"{who} mixing is {row['after']:.2f}{before}; 0 is apart and 1 is fully mixed."
+        yield Check(f"Do {kind} samples lie among the tumors?", _grade(row["after"], limits), answer)
 
 
 def _against_labels(cohort: Cohort, label: str) -> Iterator[Check]:
     data, labels = cohort.data, cohort.labels(label)
     of_tumors, of_models = labels[cohort.is_tumor].dropna(), labels[~cohort.is_tumor].dropna()
-    if of_models.isin(of_tumors).sum() < FEWEST_LABELLED_MODELS:
-        return
-    if key := next((key for key in (_keys.SIMILARITY, _keys.PATHWAY_SIMILARITY) if key in data.obsp), None):
-        kept = ~cohort.is_tumor
-        kept[np.flatnonzero(cohort.is_tumor)[:: -(-len(cohort.tumors) // MOST_TUMORS)]] = True
-        few = AnnData(obs=data.obs[kept], obsp={key: data.obsp[key][kept][:, kept]}, uns=data.uns)
-        if of_models.nunique() > 1:
-            yield _match(few, label, key)
-    calls = cohort.labels(_keys.pred(label)) if cohort.has_column(_keys.pred(label)) else pd.Series()
-    if of_tumors.nunique() > 1 and calls.reindex(of_models.index).notna().any():
+    key = next((key for key in (_keys.SIMILARITY, _keys.PATHWAY_SIMILARITY) if key in data.obsp), None)
+    few = _fewer_tumors(cohort, label)
+    if key and of_models.nunique() > 1:
+        yield _match(few, label, key)
+    called = cohort.has_column(_keys.pred(label)) and cohort.labels(_keys.pred(label))[cohort.models].notna().any()
+    if called and of_tumors.nunique() > 1:
         yield from _calls(data, label, of_tumors.nunique())
+    if key:
+        yield from _purity(few, label, key)
+
+
+def _fewer_tumors(cohort: Cohort, label: str) -> AnnData:
+    tumors = cohort.data.obs.loc[cohort.is_tumor, label].dropna()
+    stride = -(-len(tumors) // MOST_TUMORS)
+    kept = tumors.index[tumors.groupby(tumors).cumcount() % stride == 0]  # no label is lost
+    return cohort.data[~cohort.is_tumor | cohort.names.isin(kept)]
 
 
 def _cohort(cohort: Cohort, label: str | None) -> Iterator[Check]:
@@ -124,17 +136,17 @@ def _cohort(cohort: Cohort, label: str | None) -> Iterator[Check]:
 def trust(data: AnnData, label: str | None) -> Trust:
     """Run the checks that the data allows. The worst decides, and without one against labels none can pass."""
     cohort = Cohort(data)
-    checks = list(_against_labels(cohort, label)) if label else []
-    if not checks:
+    labels = cohort.labels(label) if label else pd.Series(np.nan, index=cohort.names)
+    comparable = ~cohort.is_tumor & labels.isin(labels[cohort.is_tumor].dropna()).to_numpy()
+    checks = list(_against_labels(cohort, label)) if label and comparable.sum() >= FEWEST_LABELLED_MODELS else []
+    if not {MATCH_QUESTION, CALLS_QUESTION} & {check.question for check in checks}:
         answer = (
             f"Not measured. It takes a similarity, two labels or more, and {FEWEST_LABELLED_MODELS} models with a "
             "label that tumors have too."
         )
-        checks.append(Check("Do tumors find the right models?", "unknown", answer))
-    if label and _keys.SIMILARITY in data.obsp:
-        checks += _purity(data, label, _keys.SIMILARITY)
+        checks.insert(0, Check(MATCH_QUESTION, "unknown", answer))
     if _keys.X_ALIGNED in data.obsm:
-        checks += _mixing(data)
+        checks += _mixing(cohort, comparable)
     checks += _cohort(cohort, label)
     worst_first: tuple[Grade, ...] = ("fail", "unknown", "caution", "pass")
     grade = min((check.grade for check in checks), key=worst_first.index)

@@ -20,11 +20,10 @@ const VERDICT = {
   help: "Good: about as near to these tumors as one more of them. Fair: near, but outside the group. Poor: no stand-in.",
   cell: (row) => badge(row.verdict),
 };
+const [GOOD, FAIR] = content.verdicts.limits;
 const DISTANCE = {
   name: "distance",
-  help: "The model's distance to the tumors, over their distance to each other. Up to {} is good, up to {} fair."
-    .replace("{}", content.verdicts.limits[0])
-    .replace("{}", content.verdicts.limits[1]),
+  help: `Its distance to the tumors, over their distance to each other. Up to ${GOOD} is good, up to ${FAIR} fair.`,
   digits: 2,
 };
 
@@ -36,12 +35,13 @@ function nameColumns(title) {
 
 const severalModelKinds = new Set(models.map((model) => kinds.values[model])).size > 1;
 
-/** Keep an annotation apart from a table's own column of the same name. */
-function annotationKey({ name }) {
-  const taken = ["index", "rank", "model", "tumor", "sample", "similarity", "distance", "verdict", "specificity", "call"];
-  return taken.includes(name) ? `obs_${name}` : name;
-}
+const OWN_COLUMNS = new Set([
+  ...["index", "model", "tumor", "sample", "usual_name", "call", "confidence", "remark"],
+  ...["rank", "rank_low", "rank_high", "similarity", "distance", "verdict", "specificity", "rival"],
+]);
 
+/** Keep an annotation apart from a table's own column of the same name. */
+const annotationKey = ({ name }) => (OWN_COLUMNS.has(name) ? `obs_${name}` : name);
 const annotationColumns = (columns) => columns.map((column) => ({ name: annotationKey(column), title: column.name }));
 
 /** Add to each row its sample's name, under `title`, and its annotation. */

@@ -1,5 +1,7 @@
 // Judge the models for a selection made in the page, by the rule of _core/likeness.py. A test holds the two together.
 
+const VERDICTS = ["good", "fair", "poor"];
+
 const alignedSpace = remembered(async (rule) => {
   const values = await unpack(rule.points);
   const points = range(isTumor.length).map((i) => rowOf(values, i, values.length / isTumor.length));
@@ -35,5 +37,5 @@ async function relativeDistances(selected) {
 
 function verdictOf(distance) {
   if (Number.isNaN(distance)) return undefined;
-  return content.verdicts.names[content.verdicts.limits.filter((limit) => distance > limit).length];
+  return VERDICTS[content.verdicts.limits.filter((limit) => distance > limit).length];
 }

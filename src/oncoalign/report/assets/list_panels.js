@@ -38,9 +38,8 @@ async function groupsPanel({ similarity }) {
 const CALL_COLUMNS = [{ name: "call" }, { name: "confidence", digits: 2 }, { name: "remark" }];
 
 function callRow(index) {
-  const { call, confidence, unmatched } = callOf(index);
-  const annotated = valueOf(labels, index);
-  const remark = unmatched ? "unmatched" : call && annotated && annotated !== call ? "differs" : undefined;
+  const { call, confidence, differs, unmatched } = callOf(index);
+  const remark = unmatched ? "unmatched" : differs ? "differs" : undefined;
   return { index, call, confidence, remark };
 }
 

@@ -26,6 +26,5 @@ byId("layout").onchange = (event) => update({ layout: Number(event.target.value)
 byId("layout").parentElement.hidden = content.samples.maps.length < 2;
 byId("clear").onclick = clearChoice;
 byId("shapes").textContent = layers.map(({ sign, name }) => `${sign} ${name}`).join("\u2003");
-new ResizeObserver(() => mapElement.layout && Plotly.Plots.resize(mapElement)).observe(byId("stage"));
 startSearch(byId("search"), byId("matches"));
 update(ownSamples.length ? { tab: "own" } : {});

@@ -30,11 +30,14 @@ function trace(samples, places, marker) {
 
 function layerTrace({ samples, symbol, size, outlined }, places, colors, chosen) {
   const line = { color: INK, width: outlined ? 0.8 : 0 };
+  // The user's samples always stand out, and a kind with no value at all gives way to those that have one.
+  const isOwn = samples[0] >= isTumor.length;
+  const opacity = isOwn ? 1 : samples.every((sample) => colors[sample] === FAINT) ? 0.25 : outlined ? 0.95 : 0.7;
   const points = trace(samples, places, (placed) => {
-    return { symbol, size, line, color: placed.map((sample) => colors[sample]), opacity: outlined ? 0.95 : 0.7 };
+    return { symbol, size, line, opacity, color: placed.map((sample) => colors[sample]) };
   });
   const selectedpoints = chosen && range(points.x.length).filter((i) => chosen.has(points.customdata[i]));
-  return { ...points, selectedpoints, unselected: { marker: { opacity: 0.15 } } };
+  return { ...points, selectedpoints, unselected: { marker: { opacity: isOwn ? 1 : 0.15 } } };
 }
 
 function rings(samples, places, size, width) {
@@ -88,6 +91,10 @@ const listenToMap = remembered((map) => {
     if (samples.length) select("your selection", samples);
     else clearChoice();
   });
+  new ResizeObserver(() => {
+    const drawing = map.querySelector("svg");
+    if (drawing.clientWidth !== map.clientWidth || drawing.clientHeight !== map.clientHeight) Plotly.Plots.resize(map);
+  }).observe(map);
 });
 
 /** List the tumors that an open model, or one of the user's samples, resembles most. */
@@ -104,7 +111,8 @@ views.push(async ({ color, layout, selection, sample, similarity }) => {
   const opened = sample === null ? [] : [sample];
   const chosen = selection && new Set([...selection.samples, ...opened, ...matches]);
   const traces = layers.map((layer) => layerTrace(layer, places, sampleColors(color), chosen));
-  traces.push(rings(matches, places, 9, 1), rings(opened, places, 24, 2.5));
+  traces.splice(1, 0, rings(matches, places, 9, 1)); // over the tumors, and under the models
+  traces.push(rings(opened, places, 24, 2.5));
   const look = {
     xaxis: { visible: false },
     yaxis: { visible: false },

@@ -4,13 +4,14 @@
 function rankingSummary(rows) {
   const [good, fair] = ["good", "fair"].map((verdict) => rows.filter((row) => row.verdict === verdict));
   const say = (grade, ...words) => element("p", { className: `summary ${grade}` }, ...words);
+  const named = (row) => [sampleLink(row.index), row.rank > 1 ? `, at rank ${row.rank}.` : "."];
   if (!rows.some((row) => row.verdict)) return null;
   if (good.length) {
     const count = `${counted(good.length, "model")} of ${rows.length.toLocaleString("en")}`;
     const verb = good.length === 1 ? "is a good stand-in" : "are good stand-ins";
-    return say("good", `${count} ${verb}. The best ranked is `, sampleLink(good[0].index), ".");
+    return say("good", `${count} ${verb}. The best ranked is `, named(good[0]));
   }
-  if (fair.length) return say("fair", "No model is good. The best ranked fair one is ", sampleLink(fair[0].index), ".");
+  if (fair.length) return say("fair", "No model is good. The best ranked fair one is ", named(fair[0]));
   return say("poor", "No model is a stand-in, not even the first. If the tumors are a mixed group, try a narrower one.");
 }
 
@@ -33,7 +34,12 @@ async function rankingTable(selection, chosen) {
   }
   const about = annotationColumns(severalModelKinds ? [kinds, ...describing] : describing);
   const columns = [RANK, ...INTERVAL, ...nameColumns("model"), VERDICT, ...about, SIMILARITY, DISTANCE, ...extra];
-  return [rankingSummary(rows), table(`models for ${selection.title}`, columns, described(rows, "model"))];
+  const error = grouping ? 0 : similarity.pairs.remainder.step / 2;
+  return [
+    rankingSummary(rows),
+    table(`models for ${selection.title}`, columns, described(rows, "model")),
+    error > 1e-4 && note(`Ranked in this page, from scores that are rounded by ${error.toPrecision(2)} at most.`),
+  ];
 }
 
 /** Offer every group that was ranked beforehand. */

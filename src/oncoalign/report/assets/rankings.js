@@ -8,7 +8,7 @@ const rankingReader = remembered(async (grouping) => {
     const row = { index: models[m] };
     for (const [name, values] of columns) row[name] = values[group * models.length + m];
     row.rival = grouping.rivals[row.rival];
-    row.verdict = content.verdicts.names[row.verdict];
+    row.verdict = VERDICTS[row.verdict];
     return row;
   };
 });

@@ -1,11 +1,9 @@
 // The panel on one sample: what is known of it, and its best matches on the other side.
 
 function callSummary(sample) {
-  const { call, confidence, unmatched } = callOf(sample);
+  const { call, confidence, annotated, differs, unmatched } = callOf(sample);
   if (!call) return null;
-  const annotated = valueOf(labels, sample);
   const sure = isMissing(confidence) ? "" : `, with ${Math.round(100 * confidence)}% confidence`;
-  const differs = annotated && annotated !== call;
   const [grade, text] = unmatched
     ? ["poor", `It resembles none of the labelled samples; ${call} is only the least bad call.`]
     : [differs ? "fair" : "", `Called as ${call}${sure}${differs ? `, though annotated as ${annotated}` : ""}.`];

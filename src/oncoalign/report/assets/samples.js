@@ -42,7 +42,9 @@ function callOf(sample) {
   const [call, confidence, unmatched] = ["call", "confidence", "unmatched"].map((role) =>
     valueOf(annotationNamed(content.roles[role]), sample),
   );
-  return { call, confidence, unmatched: unmatched === "True" };
+  const annotated = valueOf(labels, sample);
+  const differs = Boolean(call && annotated) && annotated !== call;
+  return { call, confidence, annotated, differs, unmatched: unmatched === "True" };
 }
 
 /** List a sample's nearest others, from what `nearest` in _rankings.py packed. */

@@ -1,0 +1,41 @@
+"""Ranking for all groups at once."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import oncoalign as oa
+
+
+@pytest.fixture
+def grouped(aligned):
+    """Lineages, with one left unlabelled, and two tiny groups."""
+    groups = aligned.obs["lineage"].astype(object).replace({"sim_02": np.nan})
+    groups.iloc[0], groups.iloc[1:3] = "alone", "pair"
+    aligned.obs["group"] = groups
+    return aligned
+
+
+@pytest.mark.parametrize("keep", [None, 10])
+def test_each_group_gets_the_table_of_rank_models(grouped, keep):
+    oa.tl.similarity(grouped, keep=keep)
+    found = oa.get.rank_groups(grouped, "group")
+    assert "other" in set(found["rival"])
+    for group in ("sim_01", "sim_05", "alone", "pair"):
+        expected = oa.get.rank_models(grouped, {"group": group}, groupby="group")
+        pd.testing.assert_frame_equal(found.loc[group], expected, check_index_type=False, atol=1e-6)
+
+
+def test_specificity_against_plain_means(grouped):
+    means = oa.get.similarity(grouped).groupby(grouped.obs["group"].fillna("other")).mean()
+    expected = means.loc["sim_01"] - means.drop(["sim_01", "alone", "pair"]).max()
+    found = oa.get.rank_groups(grouped, "group").loc["sim_01", "specificity"]
+    np.testing.assert_allclose(found, expected[found.index], atol=1e-5)
+
+
+def test_small_groups_can_be_left_out(grouped):
+    groups = oa.get.rank_groups(grouped, "group", min_tumors=2).index.unique("group")
+    assert "pair" in groups
+    assert "alone" not in groups
+    with pytest.raises(ValueError, match="lower `min_tumors`"):
+        oa.get.rank_groups(grouped, "group", min_tumors=10_000)
