@@ -174,7 +174,8 @@ def test_ids_units_barcodes_normals_and_gaps(cohort, run, refused):
     ensembl = {gene: f"ENSG{number:011}" for number, gene in enumerate(tumors)}
     pd.DataFrame({"symbol": list(ensembl), "ensembl_gene_id": list(ensembl.values())}).to_csv("hgnc.csv", index=False)
     messy = (2**tumors - 1).rename(index=lambda name: f"{patients[name]}-01A-11R", columns=lambda g: f"{ensembl[g]}.3")
-    messy.loc["TCGA-AA-0000-11A-11R"], messy.loc["TCGA-AA-9999-01A-11R"] = messy.iloc[0], np.nan
+    messy = messy.reindex([*messy.index, "TCGA-AA-0000-11A-11R", "TCGA-AA-9999-01A-11R"])
+    messy.iloc[-2] = messy.iloc[0]
     messy.iloc[3, 5] = np.nan
     messy.T.to_csv("tumors.tsv", sep="\t", index_label="gene_id")
     cna.rename(index=patients).T.to_csv("tumor_cna.csv", index_label="gene")
@@ -190,6 +191,25 @@ def test_ids_units_barcodes_normals_and_gaps(cohort, run, refused):
         side(result, "rna", "tumor"), expected, atol=1e-4, check_index_type=False, check_column_type=False
     )
     assert side(result, "cna", "tumor").index.isin(expected.index).all()
+
+
+def test_options_for_one_file_leave_the_others_alone(cohort, run):
+    lines, cells = table("lines.csv"), cohort.uns["simulated"]["reference"]
+    with pd.ExcelWriter("lines.xlsx") as book:
+        table("models.csv").to_excel(book, sheet_name="notes")
+        (2**lines - 1).copy().assign(passage=3).to_excel(book, sheet_name="rna")
+    table("models.csv").rename_axis("ours").assign(sample=lines.index[::-1]).to_csv("models.csv")
+    cells.to_df().T.to_csv("cells.csv", index_label="gene")
+    cells.obs.to_csv("types.csv", index_label="sample")
+    run(
+        f"{RUN.replace('lines.csv', 'lines.xlsx')} {SHEETS} {OMICS} --meth-reference cells.csv "
+        "--meth-reference-sheet types.csv --id-column models.csv=ours --worksheet lines.xlsx=rna "
+        "--unit lines.xlsx=tpm --genes-in lines.xlsx=columns --skip-column lines.xlsx=passage"
+    )
+    np.testing.assert_allclose(similarity(), similarity("done"), atol=1e-3)
+    found = table("out/samples.csv")
+    assert found["lineage"].to_dict() == cohort.obs["lineage"].to_dict() and found["passage"].count() == 24
+    assert set(table("out/proportions.csv")) == set(table("done/proportions.csv"))
 
 
 def test_probes_windows_and_segments(cohort, run, refused):
@@ -249,6 +269,20 @@ def test_swapped_files_and_mostly_missing_genes_are_refused(cohort, refused):
     assert "order of the files" in refused(RUN)
     lines.mask(np.random.default_rng(0).random(lines.shape) < 0.2).to_csv("lines.csv", index_label="ModelID")
     assert "most genes have missing values" in refused(RUN)
+
+
+def test_an_input_keeps_its_own_clusters(run, refused):
+    sheet = table("clinical.csv")
+    sheet.rename(columns={"subtype": "leiden"}).to_csv("clinical.csv")
+    assert "input_leiden" in refused(f"{RUN} {SHEETS} --label leiden")
+    run(f"{RUN} {SHEETS} --label input_leiden")
+    assert set(table("out/rankings.csv")["group"]) == set(sheet["subtype"])
+
+
+def test_a_score_for_no_pair_does_not_lose_the_alignment(cohort, run):
+    Path("sets.gmt").write_text("\t".join(["everything", "", *cohort["rna"].var_names]))
+    assert "100% of the pairs" in run(f"{RUN} --gene-sets sets.gmt --flavor ctdpathsim".replace("--no-report", "")).err
+    assert Path("out/rankings.csv").exists() and not Path("out/multiomic_rankings.csv").exists()
 
 
 def test_names_stay_text_in_tables(cohort, run):

@@ -143,11 +143,14 @@ def _read_lazily(path: Path) -> AnnData:
 def read_drivers(path: Path) -> list[str]:
     """Read a list of genes, or a table's column of symbols."""
     options: dict[str, Any] = {"header": None, "dtype": str, "keep_default_na": False}
-    with about(path):
+    refusal = f"{path} is no list of genes. Give one gene a line, or a table whose first row names a column 'symbol'."
+    try:
         separator = max("\t,;", key=lambda sign: pd.read_csv(path, sep=sign, nrows=1, **options).size)
         cells = pd.read_csv(path, sep=separator, **options)
-        header = list(cells.iloc[0].str.replace(r"[\W_]", "", regex=True).str.lower())
-        named = [header.index(name) for name in SYMBOL_COLUMNS if name in header]
-        if not named and len(header) > 1:
-            raise ValueError("Its first row names no column 'symbol' or 'gene'. Head one so, or give one gene a line.")
+    except ValueError as error:
+        raise ValueError(refusal) from error
+    header = list(cells.iloc[0].str.replace(r"[\W_]", "", regex=True).str.lower())
+    named = [header.index(name) for name in SYMBOL_COLUMNS if name in header]
+    if not named and len(header) > 1:
+        raise ValueError(refusal)
     return list((cells[named[0]][1:] if named else cells[0]).str.strip())

@@ -73,6 +73,9 @@ def _run(args: Namespace, folder: Path) -> None:
     drivers = args.drivers and read_drivers(args.drivers)
     reader = Reader(args)
     mdata = read_cohort(reader)
+    if "leiden" in mdata.obs:
+        logger.warning("The run makes a column 'leiden' of its own, so that of the inputs is now 'input_leiden'.")
+        mdata.obs["input_leiden"] = mdata.obs.pop("leiden")
     tumors = mdata.obs[mdata.obs["kind"] == "tumor"]
     labels = _labels(tumors, args.label)
     if args.score_by:

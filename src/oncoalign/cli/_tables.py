@@ -20,7 +20,7 @@ def tables(mdata: MuData, labels: Sequence[str], seed: int) -> Iterator[tuple[st
         yield _names.CALLS, _by_label(labels, lambda label: oa.get.calls(mdata, label))
         yield _names.DISCORDANT, _by_label(labels, lambda label: oa.get.discordant_models(mdata, label))
         yield _names.GAPS, _by_label(labels, lambda label: oa.get.model_gaps(mdata, label).rename_axis("group"))
-    if "pathway_similarity" in mdata.obsp:
+    if "pathway_similarity" in mdata.obsp and mdata.obsp["pathway_similarity"].nnz:  # the published one may be empty
         yield _names.MULTIOMIC_RANKINGS, _rankings(mdata, labels, "pathway_similarity", seed)
     if "proportions" in mdata.obsm:
         yield _names.PROPORTIONS, mdata.obsm["proportions"].dropna(how="all").rename_axis("sample")
@@ -37,13 +37,8 @@ def _by_label(labels: Sequence[str], table_of: Callable[[str], pd.DataFrame]) ->
 
 
 def _rankings(mdata: MuData, labels: Sequence[str], key: str, seed: int) -> pd.DataFrame:
-    """Rank the models for each group of tumors that has scores; without labels, for all tumors."""
-    obs = mdata.obs[mdata.obsp[key].getnnz(axis=1) > 0]
-    rankings = {
-        (label, str(group)): oa.get.rank_models(mdata, members.index, key=key, groupby=label, seed=seed)
-        for label in labels
-        for group, members in obs[label].groupby(obs[label], observed=True)
-        if str(group).strip()
-    }
-    rankings = rankings or {("kind", "tumor"): oa.get.rank_models(mdata, obs.index, key=key, seed=seed)}
-    return pd.concat(rankings, names=["label", "group"])
+    """Rank the models for each group of tumors. Without labels, all tumors are one group."""
+    scored = mdata.obs[mdata.obsp[key].getnnz(axis=1) > 0]
+    usable = [label for label in labels if scored[label].count()] or ["kind"]
+    rankings = {label: oa.get.rank_groups(mdata, label, key=key, seed=seed) for label in usable}
+    return pd.concat(rankings).rename_axis(["label", "group", "model"])
