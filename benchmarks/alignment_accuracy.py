@@ -54,11 +54,13 @@ def resampled(mdata, rng, n=1000):
     """Give the overall and per-lineage agreement of `n` bootstrap draws of the scored lines."""
     tumor_labels, model_labels = labels_of(mdata)
     truth = model_labels[model_labels.isin(tumor_labels)].astype(str)
-    right = (mdata.obs.loc[truth.index, "lineage_pred"].astype(str) == truth).groupby(truth).agg(["mean", "size"])
-    draws = rng.binomial(right["size"], right["mean"], size=(n, len(right))) / right["size"].to_numpy()
-    return np.column_stack(
-        [np.average(draws, axis=1, weights=right["size"]), draws[:, right["size"] >= 3].mean(axis=1)]
-    )
+    right = (mdata.obs.loc[truth.index, "lineage_pred"].astype(str) == truth).to_numpy()
+    members = pd.get_dummies(truth).loc[:, lambda table: table.sum() >= 3].to_numpy(dtype=float)
+    counts = rng.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), size=n)
+    with np.errstate(invalid="ignore"):
+        return np.column_stack(
+            [counts @ right / len(truth), np.nanmean(counts * right @ members / (counts @ members), 1)]
+        )
 
 
 def table():
@@ -196,8 +198,8 @@ def kinds():
     oa.tl.align(mdata)
     oa.tl.similarity(mdata)
     oa.tl.classify(mdata, "lineage")
-    calls = oa.get.calls(mdata, "lineage").assign(best=oa.get.similarity(mdata).max())
-    summary = calls.groupby("kind").agg(models=("best", "size"), best=("best", "mean"), unmatched=("unmatched", "mean"))
+    calls = oa.get.calls(mdata, "lineage").assign(similarity=oa.get.similarity(mdata).mean())
+    summary = calls.groupby("kind")["similarity"].agg(["size", "mean", "max"])
     markdown("Three kinds of pancreatic model", summary)
 
 

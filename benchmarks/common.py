@@ -1,5 +1,6 @@
 """What the benchmark scripts share: the cohorts, a timer and fresh processes."""
 
+import gc
 import json
 import os
 import resource
@@ -28,6 +29,7 @@ def seconds(function, repeats=1):
     """Return the shortest time of `repeats` calls."""
     times = []
     for _ in range(repeats):
+        gc.collect()  # a MuData holds cycles, so the last run's would still be in memory
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)

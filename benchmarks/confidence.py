@@ -19,7 +19,7 @@ def calls(name, seed):
     mdata = run(TUMORS, LINES[name], seed=seed)
     table = oa.get.calls(mdata, "lineage")
     classes = pd.factorize(TUMORS.obs["lineage"], sort=True)[0]
-    table[SIGNS] = evidence(oa.get.similarity(mdata).T.to_numpy(), classes, 25)[1]
+    table[SIGNS] = evidence(oa.get.similarity(mdata).T.to_numpy(), classes, 25, mdata.uns["similarity"]["noise"])[1]
     return table.assign(right=table["call"] == table["annotation"], lines=name, seed=seed)
 
 

@@ -83,8 +83,10 @@ def test_no_harm_when_the_sides_differ(yardstick, pairs, narrow):
 
 def test_fibroblasts_do_not_stand_in_for_stroma_rich_tumors(shared):
     tumors, models = (ad.read_h5ad(shared / f"data/expression/pdac_{side}.h5ad") for side in ("tumors", "models"))
-    best = oa.get.similarity(run(tumors, models)).mean().nlargest(10).index
-    assert "fibroblast" not in set(models.obs.loc[best, "kind"])
+    kinds = {kind: models[models.obs["kind"] == kind] for kind in models.obs["kind"].unique()}
+    for sides in ({"model": models}, kinds):
+        mdata = oa.tl.similarity(oa.tl.align(oa.pp.combine(tumor=tumors, **sides), copy=True), copy=True)
+        assert "fibroblast" not in set(models.obs.loc[oa.get.similarity(mdata).mean().nlargest(10).index, "kind"])
 
 
 def test_held_out_lines_are_placed_as_well_as_refitted_ones(yardstick, pairs, defaults):

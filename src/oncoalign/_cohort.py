@@ -168,6 +168,8 @@ class Cohort:
     def labels(self, name: str) -> pd.Series:
         """Return an `obs` column as text, with NaN where it is missing or blank."""
         column = self.column(name)
+        if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():  # a gap turns 1, 2, 3 into floats
+            column = column.astype("Int64")
         text = column.astype(str).astype(object)
         return text.where(column.notna() & (text.str.strip() != ""))
 

@@ -1,6 +1,7 @@
 """A tumors-by-models block of scores, to and from its sparse form in `obsp`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,7 @@ def from_obsp(cohort: Cohort, key: str) -> pd.DataFrame:
 def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Iterator[np.ndarray]:
     """Yield the stored scores a few tumors, or a few models, at a time, so that a thinned similarity stays small."""
     whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
-    scores = stored_pairs(cohort, key) if whole is None else whole
+    scores: Any = stored_pairs(cohort, key) if whole is None else whole
     if of_models:
         scores = scores.T.tocsr() if whole is None else scores.T
     for part in row_slices(scores.shape[0], 4 * scores.shape[1]):

@@ -64,7 +64,9 @@ def store(
 
     own = {
         "obs": {name: _for_all_samples(values, cohort.names) for name, values in (obs or {}).items()},
-        "obsm": {name: v.reindex(cohort.names) if isinstance(v, pd.DataFrame) else v for name, v in (obsm or {}).items()},
+        "obsm": {
+            name: v.reindex(cohort.names) if isinstance(v, pd.DataFrame) else v for name, v in (obsm or {}).items()
+        },
         "obsp": dict(obsp or {}),
     }
     writes = [("", data, own)]

@@ -16,6 +16,18 @@ WEAK, STRONG = 0.15, 0.4
 N_FOLLOWED = 10
 
 
+class Anchored(NamedTuple):
+    """What the anchors say of one kind of model."""
+
+    #: Tumors by models, with their correlations.
+    pairs: sparse.coo_array
+    model_move: np.ndarray
+    tumor_move: np.ndarray
+    #: The uncentred correlation of the anchors, and how much it exceeds that of all pairs.
+    closeness: float
+    lead: float
+
+
 def _mean_of(rows: np.ndarray, picks: np.ndarray) -> np.ndarray:
     return (np.bincount(picks, minlength=len(rows)) / len(picks)).astype(rows.dtype) @ rows
 
@@ -29,7 +41,7 @@ def find_anchors(
     trust: float,
     k_tumors: int,
     k_models: int,
-) -> tuple[sparse.coo_array, np.ndarray, np.ndarray]:
+) -> Anchored:
     """Find how far each side, centred on its own mean, must move so that matching samples meet.
 
     Centring takes out culture and platform, but also the difference in lineage mix. That is put back: the models
@@ -42,10 +54,6 @@ def find_anchors(
         They would bias the models' move, since a few tumors correlate best with every model.
     difference, trust
         The models' mean less the tumors', and the weight of the anchors against it: a few models cannot be centred.
-
-    Returns
-    -------
-    The pairs with their correlations, the models' move, and the tumors' move.
     """
     products, tumor_squares, model_squares = tumors @ models.T, np.vecdot(tumors, tumors), np.vecdot(models, models)
 
@@ -62,10 +70,12 @@ def find_anchors(
         pairs = mutual_pairs(cosines(tumor_move, model_move), k_tumors, k_models).tocoo()
         tumor_move = _mean_of(models, pairs.col)
         model_move = trust * _mean_of(tumors, pairs.row) + (1 - trust) * difference
-    closeness = cosines(tumor_move, model_move)
-    pairs = mutual_pairs(closeness, k_tumors, k_models).tocoo()
-    pairs.data = closeness[pairs.row, pairs.col]
-    return pairs, model_move, _mean_of(models, mutual_pairs(uncentred, k_tumors, k_models).tocoo().col)
+    final = cosines(tumor_move, model_move)
+    pairs = mutual_pairs(final, k_tumors, k_models).tocoo()
+    pairs.data = final[pairs.row, pairs.col]
+    whole = mutual_pairs(uncentred, k_tumors, k_models).tocoo()
+    best = float(uncentred[whole.row, whole.col].mean())
+    return Anchored(pairs, model_move, _mean_of(models, whole.col), best, best - float(uncentred.mean()))
 
 
 class Pulls(NamedTuple):

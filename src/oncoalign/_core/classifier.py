@@ -28,7 +28,7 @@ class Calls(NamedTuple):
 
 def vote_shares(scores: np.ndarray, classes: np.ndarray, k: int) -> np.ndarray:
     """Return each class's share of each row's `k` highest scores. NaN does not vote."""
-    nearest = top_k(np.nan_to_num(scores, nan=-np.inf, neginf=-np.inf), k)
+    nearest = top_k(np.fmax(scores, -np.inf), k)
     votes = np.zeros((len(scores), classes.max() + 1))
     cast = ~np.isnan(np.take_along_axis(scores, nearest, axis=1))
     np.add.at(votes, (np.arange(len(scores))[:, None], classes[nearest]), cast)
@@ -48,11 +48,11 @@ def class_scores(scores: np.ndarray, classes: np.ndarray, sizes: np.ndarray) -> 
     return result
 
 
-def evidence(scores: np.ndarray, classes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def evidence(scores: np.ndarray, classes: np.ndarray, k: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's best class, and three signs that it is right.
 
     They are its score, its share of the vote, and the standard deviation of all the row's scores, which is high for a
-    sample with a strong identity.
+    sample with a strong identity. `noise` is the part of it that chance gives, and is not counted.
     """
     sizes, absent = np.bincount(classes), np.isnan(scores)
     filled = np.where(absent, np.nanmin(scores, axis=1, keepdims=True, initial=0), scores) if absent.any() else scores
@@ -61,17 +61,17 @@ def evidence(scores: np.ndarray, classes: np.ndarray, k: int) -> tuple[np.ndarra
     # The vote of a class that holds nearly all samples says nothing.
     prior = sizes[best] / sizes.sum()
     vote = (1 - prior) * vote_shares(scores, classes, k)[rows, best] + prior / 2
-    return best, np.column_stack([by_class[rows, best], vote, filled.std(axis=1)])
+    return best, np.column_stack([by_class[rows, best], vote, np.sqrt(np.maximum(filled.var(axis=1) - noise**2, 0))])
 
 
-def call(scores: np.ndarray, classes: np.ndarray, *, k: int, by_vote: bool) -> Calls:
+def call(scores: np.ndarray, classes: np.ndarray, *, k: int, by_vote: bool, noise: float = 0.0) -> Calls:
     """Classify each row of `scores`, whose columns have the given classes, numbered from 0.
 
     The scores are on the default similarity's scale. With `by_vote`, the call is the commonest class among the `k`
     nearest, the lowest number winning a tie, and its share is the confidence.
     """
-    best, signs = evidence(scores, classes, k)
-    unmatched = signs[:, 0] < UNMATCHED_BELOW
+    best, signs = evidence(scores, classes, k, noise)
+    unmatched = signs[:, 0] < max(UNMATCHED_BELOW, 3 * noise)
     if by_vote:
         shares = vote_shares(scores, classes, k)
         return Calls(shares.argmax(axis=1), shares.max(axis=1), unmatched)

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from oncoalign._core.blocks import BLOCK_BYTES, Rows, row_slices
+from oncoalign._core.blocks import PRODUCT_BYTES, Rows, row_slices
 
-#: A block's sums are as wide as the matrix, so wide matrices need tall blocks for the sums to cost little.
-WIDE_BLOCK_BYTES = 4 * BLOCK_BYTES
 ROUND_OFF = 1e-6
 
 
@@ -38,7 +36,7 @@ def _power_sums(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def moments(rows: Rows) -> Moments:
     """Summarise the columns in one pass."""
-    (count, total, squares), (below_zero, above_one) = rows.sum(_power_sums, block_bytes=WIDE_BLOCK_BYTES)
+    (count, total, squares), (below_zero, above_one) = rows.sum(_power_sums, block_bytes=PRODUCT_BYTES)
     divisor = np.where(count > 0, count, np.nan)
     mean = total / divisor
     with np.errstate(invalid="ignore"):  # infinite values are for the caller to refuse
@@ -48,7 +46,7 @@ def moments(rows: Rows) -> Moments:
 def middle_values(rows: Rows) -> np.ndarray:
     """Return each column's two middle values, as two rows. On any monotone scale, their mean is the median."""
     middle = np.empty((2, rows.shape[1]))
-    for part in row_slices(rows.shape[1], len(rows) * rows.dtype.itemsize, 2 * WIDE_BLOCK_BYTES):
+    for part in row_slices(rows.shape[1], len(rows) * rows.dtype.itemsize, 2 * PRODUCT_BYTES):
         ordered = rows.subset(columns=np.arange(part.start, part.stop)).dense().T.copy()
         ordered.sort(axis=1)  # NaN goes last
         count = len(rows) - np.isnan(ordered).sum(axis=1)

@@ -47,7 +47,8 @@ def fit_contamination(tumors: Rows, scores: np.ndarray, clusters: np.ndarray, fr
     members = [scores[clusters == cluster].astype(np.float64) for cluster in range(clusters.max() + 1)]
     centres = np.array([own.mean(axis=0) for own in members])
     scatters = np.array([(own - centre).T @ (own - centre) for own, centre in zip(members, centres, strict=True)])
-    penalty = RIDGE * np.diag(np.diag(scatters.sum(axis=0)) / len(scores) + 1e-12)
+    variances = np.diag(scatters.sum(axis=0)) / len(scores)
+    penalty = RIDGE * np.diag(np.maximum(variances, 1e-3 * variances.max() + 1e-6))  # a few tumors span fewer scores
     centres = centres.astype(tumors.dtype)
     cross = tumors.sum(_cross_products, frame, centres, per_row=[scores, clusters], block_bytes=2 * BLOCK_BYTES)
     slopes = np.linalg.inv(scatters + penalty).astype(tumors.dtype) @ cross.reshape(len(members), k, -1)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from oncoalign._core.blocks import BLOCK_BYTES, Rows
+from oncoalign._core.blocks import PRODUCT_BYTES, Rows
 from oncoalign._core.neighbors import top_k
 
 
@@ -16,14 +16,21 @@ def unit_rows(block: np.ndarray) -> np.ndarray:
 
 
 def _correlate(block: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return unit_rows(block) @ others.T
+    """Correlate with unit rows. Those sum to zero, so the block itself needs no centred copy."""
+    squares = np.vecdot(block, block)
+    spreads = squares - block.sum(axis=1) ** 2 / block.shape[1]
+    if (spreads <= 1e-2 * squares).any():  # the difference has lost its digits
+        return unit_rows(block) @ others.T
+    products = block @ others.T
+    products /= np.sqrt(spreads)[:, None]
+    return products
 
 
 def pearson(left: Rows, right: Rows) -> np.ndarray:
     """Correlate every row of `left` with every row of `right`. Only the smaller of the two is held in memory."""
     if len(left) < len(right):
         return np.ascontiguousarray(pearson(right, left).T)
-    return left.stack(_correlate, right.stack(unit_rows), block_bytes=4 * BLOCK_BYTES)
+    return left.stack(_correlate, right.stack(unit_rows), block_bytes=2 * PRODUCT_BYTES)
 
 
 class _Leaders:
@@ -49,7 +56,7 @@ def best_pearson(left: Rows, right: Rows, k: int) -> sparse.coo_array:
     if len(left) < len(right):
         return best_pearson(right, left, k).T
     per_row = [np.arange(len(left), dtype=np.int32)]
-    parts, held = left.sum(_best, right.stack(unit_rows), k, per_row=per_row, block_bytes=4 * BLOCK_BYTES)
+    parts, held = left.sum(_best, right.stack(unit_rows), k, per_row=per_row, block_bytes=PRODUCT_BYTES)
     columns = np.concatenate([part.numbers for part in parts])
     from_left = np.arange(len(left))[:, None] * len(right) + columns
     from_right = held.numbers.astype(np.int64) * len(right) + np.arange(len(right))[:, None]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.blocks import Rows
+from oncoalign._core.blocks import PRODUCT_BYTES, Rows
 from oncoalign._core.pca import fix_signs, orthonormal
 
 #: Up to this width, a product with the big matrix costs little more than reading it.
@@ -33,7 +33,9 @@ def _scatter_times(block: np.ndarray, labels: np.ndarray, vectors: np.ndarray, c
 def _covariance_times(side: Clustered, vectors: np.ndarray) -> np.ndarray:
     dtype = side.rows.dtype
     centres = (side.means @ vectors).T.astype(dtype)
-    scatter = side.rows.sum(_scatter_times, vectors.astype(dtype), centres, per_row=[side.labels])
+    scatter = side.rows.sum(
+        _scatter_times, vectors.astype(dtype), centres, per_row=[side.labels], block_bytes=PRODUCT_BYTES
+    )
     return scatter.T.astype(np.float64) / max(len(side.rows) - 1, 1)
 
 

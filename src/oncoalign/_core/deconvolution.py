@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.blocks import Rows
+from oncoalign._core.blocks import PRODUCT_BYTES, Rows
 from oncoalign._core.calls import linear
-from oncoalign._core.columns import WIDE_BLOCK_BYTES, filled
+from oncoalign._core.columns import filled
 from oncoalign._core.correlation import unit_rows
 from oncoalign._core.quadratic import in_box, on_simplex
 
@@ -118,7 +118,7 @@ def methylation_profiles(
 
     The last profiles are `known`, except in features where that holds NaN. A feature with no mean gets NaN.
     """
-    products = rows.sum(_beta_products, np.nan_to_num(means), per_row=[proportions], block_bytes=WIDE_BLOCK_BYTES)
+    products = rows.sum(_beta_products, np.nan_to_num(means), per_row=[proportions], block_bytes=PRODUCT_BYTES)
     fixed = np.zeros(len(means), dtype=bool) if known is None else ~np.isnan(known).any(axis=0)
     products[:, ~fixed] = fit_profiles(proportions, products[:, ~fixed])
     if known is not None:

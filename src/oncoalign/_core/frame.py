@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from oncoalign._core.anchors import find_anchors
+from oncoalign._core.anchors import Anchored, find_anchors
 from oncoalign._core.anova import Groups
 from oncoalign._core.blocks import Rows
-from oncoalign._core.correlation import pearson
+from oncoalign._core.correlation import unit_rows
 from oncoalign._core.cpca import Clustered
 from oncoalign._core.pca import orthonormal, pca, times
 
@@ -109,13 +109,27 @@ def _mean_difference(tumors: Groups, models: Groups) -> np.ndarray:
     return _residual(on_tumor_scale - tumors.mean, on_tumor_scale + tumors.mean)
 
 
-def _shrunk_directions(residuals: np.ndarray, removed: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Find the main directions of the residuals, and the shrinkage that makes each as small as the last.
-
-    They follow a basis of the `removed` directions, which are taken out whole.
-    """
-    removed = orthonormal(removed / np.linalg.norm(removed, axis=0), floor=1e-4).astype(residuals.dtype)
+def _residuals(
+    block: np.ndarray, labels: np.ndarray, means: np.ndarray, weights: np.ndarray, removed: np.ndarray
+) -> np.ndarray:
+    residuals = block - means[labels]
+    residuals *= weights
     residuals -= times(residuals, removed) @ removed.T
+    return residuals
+
+
+def _shrunk_directions(
+    tumors: Clustered, weights: np.ndarray, mean: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find the main directions of variation within clusters, and the shrinkage that makes each as small as the last.
+
+    Three directions come before them and are taken out whole. One makes products correlations; the others are a
+    sample's overall level and its contrast.
+    """
+    removed = np.column_stack([np.ones(len(weights)), weights, weights * mean])
+    removed = orthonormal(removed / np.linalg.norm(removed, axis=0), floor=1e-4).astype(weights.dtype)
+    means = tumors.means.astype(weights.dtype)
+    residuals = tumors.rows.stack(_residuals, means, weights, removed, per_row=[tumors.labels])
     found = pca(Rows(residuals), min(N_SHRUNK, min(residuals.shape) // 5), n_iter=1, seed=seed)
     keep = found.variance > 1e-6 * found.variance.max(initial=0)
     variance = found.variance[keep]
@@ -124,11 +138,33 @@ def _shrunk_directions(residuals: np.ndarray, removed: np.ndarray, seed: int) ->
 
 
 def _cancer_part(block: np.ndarray, cpcs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weigh down the normal cells' signal in whole profiles, without reference to any other sample."""
+    """Weigh down the normal cells' signal in whole profiles, and scale them so that products are correlations."""
     block = block - block.mean(axis=1, keepdims=True)
     block -= times(block, cpcs) @ cpcs.T
     block *= weights
-    return block
+    return unit_rows(block)
+
+
+def _uncentred(block: np.ndarray, others: np.ndarray, cpcs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _cancer_part(block, cpcs, weights) @ others.T
+
+
+def _centred(block: np.ndarray, frame: Frame, kind: int) -> np.ndarray:
+    return frame.shrink(frame.deviations(block, kind))
+
+
+def _offsets(kinds: Sequence[Anchored], shares: np.ndarray) -> np.ndarray:
+    """Place the tumors, then each kind so that its anchors meet them.
+
+    The tumors' offset spans the way from the average model to the anchors. A kind whose anchors match worse than the
+    best kind's is set back along it in proportion, or every kind would seem to match equally well.
+    """
+    pulls = TUMOR_OFFSET * np.array([kind.tumor_move for kind in kinds])
+    closeness = np.array([kind.closeness for kind in kinds])
+    lead = max(shares @ [kind.lead for kind in kinds], 1e-6)
+    reach = np.maximum(1 - (closeness.max() - closeness) / lead, -1)
+    tumors = shares @ pulls
+    return np.vstack([tumors, [kind.model_move for kind in kinds] - pulls + np.outer(reach, tumors)])
 
 
 def _draw(n: int, rng: np.random.Generator) -> np.ndarray:
@@ -164,12 +200,10 @@ def fit_frame(
     weights = (shares @ np.array(own_weights)).astype(dtype)
 
     drawn = _draw(len(tumors.rows), rng)
-    sample = tumors.rows.subset(drawn).dense()
-    residuals = sample - tumors.means.astype(dtype)[tumors.labels[drawn]]
-    residuals *= weights
-    # The first makes products correlations. The others are a sample's overall level and contrast.
-    removed = np.column_stack([np.ones(len(weights)), weights, weights * groups[0].mean])
-    directions, shrinkage = _shrunk_directions(residuals, removed, seed)
+    sample = tumors.rows.subset(drawn).local()
+    directions, shrinkage = _shrunk_directions(
+        Clustered(sample, tumors.labels[drawn], tumors.means), weights, groups[0].mean, seed
+    )
     frame = Frame(
         means=np.array([summary.mean for summary in groups], dtype=dtype),
         gains=(weights / np.array([1, *scales])[:, None]).astype(dtype),
@@ -181,26 +215,26 @@ def fit_frame(
     frame.radii[:] = [np.sqrt(gain**2 @ _variance(s)) for gain, s in zip(frame.gains, groups, strict=True)]
     if not frame.radii[0] > 0:
         raise ValueError("All tumors have the same expression, so there is nothing to align. Check the input.")
-    centred, cancer_part = frame.shrink(frame.deviations(sample, 0)), _cancer_part(sample, cpcs, weights)
+    centred = sample.stack(_centred, frame, 0)
 
-    anchors, pulls = [], np.zeros_like(frame.offsets[1:])
+    anchors, found = [], []
     for kind, rows in enumerate(models, start=1):
         own = _draw(len(rows), rng)
-        measured = rows.subset(own).dense()
+        measured = rows.subset(own).local()
+        uncentred = sample.stack(_uncentred, measured.stack(_cancer_part, cpcs, weights), cpcs, weights)
         difference = (_mean_difference(groups[0], groups[kind]) * weights).astype(dtype)
-        pairs, frame.offsets[kind], pulls[kind - 1] = find_anchors(
+        anchored = find_anchors(
             centred,
-            frame.shrink(frame.deviations(measured, kind)),
-            uncentred=pearson(Rows(cancer_part), Rows(_cancer_part(measured, cpcs, weights))),
+            measured.stack(_centred, frame, kind),
+            uncentred=uncentred,
             difference=frame.shrink(difference[None])[0],
             trust=_trust(len(rows)),
             k_tumors=k_tumors,
             k_models=k_models,
         )
-        anchors.append(
-            sparse.csr_array((pairs.data, (drawn[pairs.row], own[pairs.col])), (len(tumors.rows), len(rows)))
-        )
+        pairs, shape = anchored.pairs, (len(tumors.rows), len(rows))
+        anchors.append(sparse.csr_array((pairs.data, (drawn[pairs.row], own[pairs.col])), shape))
+        found.append(anchored)
         frame.radii[kind] = frame.radii[0] + _trust(len(rows)) * (frame.radii[kind] - frame.radii[0])
-    frame.offsets[1:] -= TUMOR_OFFSET * pulls
-    frame.offsets[:] += TUMOR_OFFSET * (shares @ pulls)
+    frame.offsets[:] = _offsets(found, shares)
     return frame, anchors

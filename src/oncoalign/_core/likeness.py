@@ -12,6 +12,8 @@ GOOD, FAIR = 1.1, 1.25
 NEIGHBORHOOD_SHARE, FEWEST_NEIGHBORS = 0.01, 3
 #: The widest unit, in typical neighbourhood radii. Without it, every model would suit a mixed bag of tumors.
 WIDEST_UNIT = 1.5
+#: Tumors that lie this many widest units apart are several groups. From there on the unit shrinks again.
+MIXED = 1.2
 #: Medians are taken over at most this many tumors.
 MOST_TUMORS = 1000
 
@@ -59,6 +61,7 @@ class Likeness:
             return self.to_each(selected)[0]
         group = _thinned(self.tumors[selected])
         unit = np.median(distances(group, group)[~np.tri(len(group), dtype=bool)])
+        unit = min(unit, MIXED * self.widest_unit**2 / (unit or 1))
         return self._in_units(np.median(distances(self.models, group), axis=1), unit)
 
     def to_each(self, selected: np.ndarray) -> np.ndarray:

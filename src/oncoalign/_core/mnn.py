@@ -107,5 +107,5 @@ def correct(
     flattening = np.zeros(n)
     flattening[moving] = (mixture @ along)[moving]  # the fixed set itself is returned unflattened
     low_rank = np.column_stack([mixture @ scores, flattening]).astype(rows.dtype)
-    matrix = Rows(rows.mix(mixture)).transform(_less_low_rank, np.vstack([removed.T, direction]), per_row=[low_rank])
+    matrix = rows.mix(mixture).transform(_less_low_rank, np.vstack([removed.T, direction]), per_row=[low_rank])
     return matrix, pairs

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from oncoalign._core.blocks import row_slices
+from oncoalign._core.blocks import join, row_slices
+from oncoalign._core.threads import in_threads
 
 #: From this many points on, pynndescent builds a neighbour graph faster than the exact search (docs/speed.md).
 APPROXIMATE_FROM = 150_000
@@ -33,13 +34,15 @@ def nearest(queries: np.ndarray, points: np.ndarray, k: int) -> tuple[np.ndarray
     points = points - centre
     # With one more column, a product gives q.p - |p|^2 / 2, which is highest for the nearest point.
     points = np.column_stack([points, -0.5 * np.vecdot(points, points)])
-    indices, squares = [], []
-    for part in row_slices(len(queries), max(points.shape) * points.itemsize):
+
+    def search(part: slice) -> tuple[np.ndarray, np.ndarray]:
         block = queries[part] - centre
         closeness = np.column_stack([block, np.ones(len(block), dtype=block.dtype)]) @ points.T
-        indices.append(top_k(closeness, k))
-        squares.append(np.vecdot(block, block)[:, None] - 2 * np.take_along_axis(closeness, indices[-1], axis=1))
-    return np.concatenate(indices), np.sqrt(np.maximum(np.concatenate(squares), 0))
+        indices = top_k(closeness, k)
+        squares = np.vecdot(block, block)[:, None] - 2 * np.take_along_axis(closeness, indices, axis=1)
+        return indices, np.sqrt(np.maximum(squares, 0))
+
+    return join(list(in_threads(search, row_slices(len(queries), max(points.shape) * points.itemsize))))
 
 
 def neighbor_graph(points: np.ndarray, k: int, *, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.blocks import Rows
+from oncoalign._core.blocks import PRODUCT_BYTES, Rows
 
 #: Extra vectors carried along, which make the last components accurate.
 OVERSAMPLING = 10
@@ -34,7 +34,7 @@ def fix_signs(vectors: np.ndarray) -> np.ndarray:
 
 def weighted_sums(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Kernel for `weights.T @ X`."""
-    return (weights.T.astype(block.dtype) @ block).astype(np.float64)
+    return weights.T.astype(block.dtype) @ block
 
 
 def times(block: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -51,11 +51,13 @@ def pca(rows: Rows, n_comps: int, *, n_iter: int = 2, seed: int = 0) -> PCA:
     n = len(rows)
     start = np.random.default_rng(seed).standard_normal((n, min(n_comps + OVERSAMPLING, *rows.shape)))
     # Weights that sum to zero centre the matrix; one more column of them gives its mean.
-    sums = rows.sum(weighted_sums, per_row=[np.column_stack([start - start.mean(axis=0), np.full(n, 1 / n)])])
-    mean, basis = sums[-1], orthonormal(sums[:-1].T)
+    weights = np.column_stack([start - start.mean(axis=0), np.full(n, 1 / n)])
+    sums = rows.sum(weighted_sums, per_row=[weights], block_bytes=PRODUCT_BYTES)
+    mean, basis = sums[-1].astype(np.float64), orthonormal(sums[:-1].T)
     for _ in range(n_iter if n > start.shape[1] else 0):
-        basis = orthonormal(rows.sum(_power, basis.astype(rows.dtype), (mean @ basis).astype(rows.dtype)).T)
-    scores = rows.stack(times, basis.astype(rows.dtype)) - mean @ basis
+        constants = basis.astype(rows.dtype), (mean @ basis).astype(rows.dtype)
+        basis = orthonormal(rows.sum(_power, *constants, block_bytes=PRODUCT_BYTES).T)
+    scores = rows.stack(times, basis.astype(rows.dtype), block_bytes=PRODUCT_BYTES) - mean @ basis
     squares, rotation = np.linalg.eigh(scores.T @ scores)
     top = np.argsort(-squares)[: min(n_comps, n - 1)]
     components = basis @ rotation[:, top]

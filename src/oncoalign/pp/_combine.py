@@ -101,7 +101,7 @@ def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
     (first_kind, first), *others = parts.items()
     kept = first.var_names
     for kind, adata in others:
-        shared = kept[kept.isin(adata.var_names)]
+        shared = kept[adata.var_names.get_indexer(kept) >= 0]
         if len(shared) < min(FEW_FEATURES, len(kept) / 2, adata.n_vars / 2):
             raise ValueError(_why_unshared(modality, len(shared), {first_kind: first, kind: adata}))
         if modality == _keys.RNA:
@@ -173,7 +173,7 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
 
 
 def _dropped(modality: str, parts: Mapping[str, AnnData], features: pd.Index) -> dict[str, pd.Index]:
-    dropped = {kind: adata.var_names[~adata.var_names.isin(features)] for kind, adata in parts.items()}
+    dropped = {kind: adata.var_names[features.get_indexer(adata.var_names) < 0] for kind, adata in parts.items()}
     if counts := ", ".join(f"{len(names):,} from {kind}" for kind, names in dropped.items() if len(names)):
         logger.warning("%s: kept %s features; dropped the unshared: %s.", modality, f"{len(features):,}", counts)
     return dropped

@@ -88,6 +88,7 @@ def verdict_rule(data: AnnData) -> dict[str, Any]:
         "neighborhoodShare": likeness.NEIGHBORHOOD_SHARE,
         "fewestNeighbors": likeness.FEWEST_NEIGHBORS,
         "widestUnit": likeness.WIDEST_UNIT,
+        "mixed": likeness.MIXED,
         "mostTumors": likeness.MOST_TUMORS,
         "points": None if points is None else pack(points),
     }

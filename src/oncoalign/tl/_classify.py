@@ -1,5 +1,7 @@
 """Carry labels from tumors to models, or from models to tumors."""
 
+from collections.abc import Iterable
+from functools import partial, reduce
 from typing import Literal
 
 import numpy as np
@@ -81,19 +83,20 @@ def classify(
     givers, takers = (cohort.tumors, cohort.models) if to == "models" else (cohort.models, cohort.tumors)
     labels = cohort.labels(label)[givers]
 
-    centre, spread, scored = _survey(cohort, key, of_models=to == "models")
+    blocks = partial(row_blocks, cohort, key, of_models=to == "models")
+    scored = reduce(np.logical_or, (~np.isnan(block).all(axis=0) for block in blocks()))
     voters = np.flatnonzero(labels.notna() & scored)
     if not len(voters):
         side = "tumor" if to == "models" else "model"
         raise ValueError(f"No {side} with a similarity has a label in obs[{label!r}]. Label some, or check `to=`.")
-    if cohort.data.uns.get(key, {}).get("centred"):
-        centre, spread = 0.0, classifier.TYPICAL_SPREAD
+    noise = cohort.data.uns.get(key, {}).get("noise", 0.0)
+    centre, spread = (0.0, classifier.TYPICAL_SPREAD) if noise else _mean_and_spread(blocks())
     classes, names = pd.factorize(labels.iloc[voters], sort=True)
 
     parts = []
-    for block in row_blocks(cohort, key, of_models=to == "models"):
+    for block in blocks():
         scores = (block.take(voters, axis=1) - centre) * (classifier.TYPICAL_SPREAD / spread)
-        calls = classifier.call(scores, classes, k=k, by_vote=flavor == "celligner")
+        calls = classifier.call(scores, classes, k=k, by_vote=flavor == "celligner", noise=noise)
         parts.append((*calls, ~np.isnan(scores).all(axis=1)))
     *columns, called = join(parts)
     obs = call_columns(label, classifier.Calls(*(column[called] for column in columns)), names, takers[called])
@@ -102,16 +105,13 @@ def classify(
     return cohort.result
 
 
-def _survey(cohort: Cohort, key: str, *, of_models: bool) -> tuple[float, float, np.ndarray]:
-    """Return the mean and standard deviation of all scores, and which columns have any."""
-    moments, scored = np.zeros(3), np.False_
-    for block in row_blocks(cohort, key, of_models=of_models):
-        present = ~np.isnan(block)
-        values = block[present].astype(np.float64)
-        moments += len(values), values.sum(), values @ values
-        scored = scored | present.any(axis=0)
-    _, mean, square = moments / max(moments[0], 1)
-    return float(mean), float(np.sqrt(max(square - mean**2, 0))) or 1.0, np.asarray(scored)
+def _mean_and_spread(blocks: Iterable[np.ndarray]) -> tuple[float, float]:
+    moments = np.zeros(3)
+    for block in blocks:
+        values = block[~np.isnan(block)].astype(np.float64)
+        moments += np.array([len(values), values.sum(), values @ values])
+    _, mean, square = moments / moments[0]
+    return float(mean), float(np.sqrt(max(square - mean**2, 0))) or 1.0
 
 
 def call_columns(label: str, calls: classifier.Calls, classes: pd.Index, samples: pd.Index) -> dict[str, pd.Series]:

@@ -158,7 +158,6 @@ def _select_genes(expression: Expression, *, n_top: int = N_TOP_GENES, groupby: 
 def selected_genes(expression: Expression) -> np.ndarray:
     """Return the numbers of the selected genes, selecting them now unless that was done for this data."""
     if not expression.is_current(_keys.SELECTED):
-        _select_genes(
-            expression, **{"groupby": expression.params(_keys.CPCA).get("groupby")} | expression.params(_keys.SELECTED)
-        )
+        last = expression.params(_keys.SELECTED) or {"groupby": expression.params(_keys.CPCA)["groupby"]}
+        _select_genes(expression, **last)
     return np.flatnonzero(expression.adata.var[_keys.SELECTED])

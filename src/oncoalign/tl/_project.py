@@ -121,7 +121,9 @@ def project(
     for label in contents["params"]["labels"]:
         voters = ((reference.obs[_keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
         classes, class_names = pd.factorize(reference.obs[label].astype(str)[voters], sort=True)
-        calls = classifier.call(similarity[:, voters], classes, k=VOTERS["models"], by_vote=False)
+        calls = classifier.call(
+            similarity[:, voters], classes, k=VOTERS["models"], by_vote=False, noise=len(genes) ** -0.5
+        )
         obs |= call_columns(label, calls, class_names, names)
     embeddings = {_keys.X_ALIGNED: placed.points, _keys.SIMILARITY: similarity}
     if _keys.X_UMAP in reference.obsm:

@@ -71,8 +71,8 @@ def similarity(
         kept = best_pearson(tumors, models, keep)
         places = cohort.positions(tumors.names)[kept.row], cohort.positions(models.names)[kept.col]
         matrix = sparse.csr_matrix((kept.data, places), shape=(len(cohort.names),) * 2)
-    # Only the default alignment centres its layer, so that unrelated samples correlate at zero.
-    centred = "frame" in cohort.data.uns.get(_keys.ALIGNED, {})
+    # Only the default alignment centres its layer, so that unrelated samples correlate at zero, give or take this.
+    info = {"noise": adata.n_vars**-0.5} if "frame" in cohort.data.uns.get(_keys.ALIGNED, {}) else {}
     params = {"flavor": flavor, "keep": keep, "modality": modality}
-    store(cohort, key_added, params=params, info={"centred": centred}, needs=[_keys.ALIGNED], obsp={key_added: matrix})
+    store(cohort, key_added, params=params, info=info, needs=[_keys.ALIGNED], obsp={key_added: matrix})
     return cohort.result

@@ -31,7 +31,9 @@ async function relativeDistances(selected) {
   const group = space ? thinned(selected.filter(space.isPlaced), content.verdicts.mostTumors) : [];
   if (!group.length) return models.map(() => NaN);
   const between = group.flatMap((tumor, i) => [...space.distances(tumor, group.slice(0, i))]);
-  const unit = Math.min(group.length > 1 ? median(between) : space.radius(group[0]), space.widestUnit);
+  const apart = group.length > 1 ? median(between) : space.radius(group[0]);
+  const mixed = group.length > 1 ? (content.verdicts.mixed * space.widestUnit ** 2) / apart : Infinity;
+  const unit = Math.min(apart, space.widestUnit, mixed);
   return models.map((model) => median(space.distances(model, group)) / unit);
 }
 
