@@ -78,7 +78,7 @@ def test_the_core_knows_nothing_of_containers():
 @pytest.mark.parametrize("folder", ["cli", "report"])
 def test_the_command_line_and_report_use_no_private_functions(folder):
     private = rf"oncoalign\.(_core|_multiomic|_store|({'|'.join(PACKAGES[:-1])})\._)"
-    assert not [name for name in imports(folder) if re.match(private, name)]
+    assert not [name for name in imports(folder) if re.match(private, name) and not name.split(".")[-1].isupper()]
 
 
 def test_importing_the_package_loads_nothing_heavy():

@@ -11,7 +11,7 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from oncoalign import _keys
+from oncoalign import _columns, _keys
 from oncoalign._checks import check_unique
 from oncoalign._core.blocks import Rows
 from oncoalign._log import some
@@ -154,6 +154,10 @@ class Cohort:
     def has_column(self, name: str) -> bool:
         """Say whether :meth:`column` would find `name`."""
         return any(name in part.obs for part in (self.data, *self.modalities.values()))
+
+    def find_column(self, names: Sequence[str]) -> str | None:
+        """Return the `obs` column that goes by the first of some names, whatever its case and punctuation."""
+        return _columns.find([name for part in (self.data, *self.modalities.values()) for name in part.obs], names)
 
     def column(self, name: str) -> pd.Series:
         """Return an `obs` column for all samples: the global one, or else one pieced together from the modalities."""

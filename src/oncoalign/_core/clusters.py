@@ -46,7 +46,7 @@ def leiden(graph: sparse.coo_array, resolution: float, *, backend: Backend = "ig
 
 
 def cluster(points: np.ndarray, *, k: int, resolution: float, backend: Backend = "igraph", seed: int = 0) -> np.ndarray:
-    """Number each point's cluster, the largest first.
+    """Return each point's cluster, numbered from the largest.
 
     In a small set a high resolution leaves most samples alone, so it is halved until few are. Those few join the
     cluster that they are best connected to.

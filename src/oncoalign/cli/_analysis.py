@@ -23,6 +23,7 @@ def align(
     for label in labels:
         oa.tl.classify(mdata, label, flavor=flavor)
     oa.tl.umap(mdata, seed=seed)
+    oa.tl.umap(mdata, aligned=False, seed=seed)
     oa.tl.leiden(mdata, seed=seed)
     oa.tl.model_rich_clusters(mdata, groupby="leiden")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from oncoalign import _keys
+from oncoalign import _columns, _keys
 from oncoalign._cohort import Cohort, Selection
 from oncoalign._core.likeness import FAIR, GOOD, Likeness
 from oncoalign._core.ranking import bootstrap_ranks, fill_gaps
@@ -24,7 +24,8 @@ SMALLEST_RIVAL = 3
 
 def annotation(cohort: Cohort, names: pd.Index) -> pd.DataFrame:
     """Return the kind, lineage and subtype of the named samples, as far as they are known."""
-    columns = [name for name in dict.fromkeys((cohort.batch_key, *ANNOTATION)) if cohort.has_column(name)]
+    wanted = dict.fromkeys((cohort.batch_key, *ANNOTATION, cohort.find_column(_columns.USUAL_NAME)))
+    columns = [name for name in wanted if name and cohort.has_column(name)]
     return pd.DataFrame({name: cohort.column(name).loc[names] for name in columns}, index=names)
 
 

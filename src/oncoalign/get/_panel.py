@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
+from oncoalign import _columns, _keys
 from oncoalign._checks import check_count
 from oncoalign._cohort import Cohort, Data, Selection
 from oncoalign._core.likeness import FAIR
@@ -15,8 +15,6 @@ from oncoalign.get._choice import Choice, annotation
 
 #: A model can cover only the tumors that count it among this best share of their models.
 BEST_SHARE, FEWEST_BEST = 0.05, 3
-#: The usual names of the column that says whose cells a line was grown from; the last is DepMap's.
-PATIENT_COLUMNS = ("patient", "patient_id", "PatientID")
 
 
 class Panel(NamedTuple):
@@ -110,7 +108,7 @@ def panel(
 
 def _families(cohort: Cohort, patient: str | None, models: pd.Index) -> np.ndarray:
     """Give the models of one donor the same number, and a model of unknown donor a number of its own."""
-    column = patient or next(filter(cohort.has_column, PATIENT_COLUMNS), None)
+    column = patient or cohort.find_column(_columns.PATIENT)
     alone = -1 - np.arange(len(models))
     if column is None:
         return alone

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncoalign.io import _columns
+from oncoalign import _columns
 from oncoalign.io._layout import open_table
 from oncoalign.io._open import PathName
 from oncoalign.io._table import as_text, read_columns

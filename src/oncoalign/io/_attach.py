@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from oncoalign import _columns
 from oncoalign._checks import check_unique
 from oncoalign._inputs import Table, as_anndata
 from oncoalign._log import logger, some
 from oncoalign._storable import storable
-from oncoalign.io import _columns
 from oncoalign.io._barcodes import is_normal, parse_barcodes
 from oncoalign.io._open import PathName
 from oncoalign.io._samples import read_samples

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from oncoalign.io._columns import plain
+from oncoalign._columns import plain
 
 _BARCODE = re.compile(r"^(?P<patient>TCGA-\w\w-\w{4}|TARGET-\d\d-\w{6})(?:-(?P<code>\d\d)(?P<rest>[A-Z]?(?:-.*)?))?$")
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oncoalign import _columns
 from oncoalign._core.blocks import Rows
 from oncoalign._log import logger, some
-from oncoalign.io import _columns
 from oncoalign.io._identifiers import ENSEMBL, ENTREZ, FAMILIAR_SYMBOLS, ID_FORMS, PROBES, SYMBOL, id_system, share
 from oncoalign.io._table import as_text
 

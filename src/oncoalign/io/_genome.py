@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncoalign.io import _columns
+from oncoalign import _columns
 from oncoalign.io._layout import open_table
 from oncoalign.io._open import PathName, open_text
 from oncoalign.io._table import numbers_in, read_columns

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from oncoalign import _columns
 from oncoalign._checks import check_fits
 from oncoalign._log import logger, some
-from oncoalign.io import _columns
 from oncoalign.io._grid import SMALLER, Grid
 from oncoalign.io._layout import Layout
 from oncoalign.io._table import numbers_in, read_cells

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from oncoalign import _columns
 from oncoalign._checks import check_choice, check_unique
 from oncoalign._log import logger, some
 from oncoalign._storable import storable, text_index
-from oncoalign.io import _columns
 from oncoalign.io._barcodes import is_normal
 from oncoalign.io._features import best_of_each, name_features
 from oncoalign.io._gdc import is_single_sample, read_folder, read_single_sample

@@ -4,8 +4,8 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from oncoalign import _columns
 from oncoalign._log import some
-from oncoalign.io import _columns
 from oncoalign.io._identifiers import gene_likeness
 
 Axis: TypeAlias = Literal["rows", "columns"]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from oncoalign import _columns
 from oncoalign._checks import check_unique
 from oncoalign._log import logger, some
 from oncoalign._storable import text_index
-from oncoalign.io import _columns
 from oncoalign.io._barcodes import parse_barcodes
 from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._lineages import lineage_of

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from oncoalign._checks import check_unique
+from oncoalign._columns import FOOTER, find
 from oncoalign._log import some
-from oncoalign.io._columns import FOOTER, find
 from oncoalign.io._layout import Layout
 from oncoalign.io._numbers import MISSING, decimal_mark, to_numbers
 

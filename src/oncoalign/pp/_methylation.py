@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from oncoalign import _columns
 from oncoalign._core.blocks import Rows
 from oncoalign._core.calls import logit2
 from oncoalign._core.columns import filled, group_means
@@ -13,7 +14,6 @@ from oncoalign._inputs import Table, as_anndata
 from oncoalign._log import logger, some
 from oncoalign._scales import checked_betas
 from oncoalign._storable import text_index
-from oncoalign.io import _columns
 
 PROMOTER_REGIONS = ("tss1500", "tss200", "5utr")
 PROBES_ON_27K = 27_578

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from oncoalign import _columns
 from oncoalign._checks import check_fits
 from oncoalign._log import logger, some
 from oncoalign._storable import text_index
-from oncoalign.io import _columns
 from oncoalign.io._genome import CHROMOSOME_ALIASES, PLACE, SEGMENTS
 
 #: Chromosomes are laid end to end, this far apart.

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from oncoalign import _columns
 from oncoalign._checks import MAX_LOG2_EXPRESSION, check_choice
 from oncoalign._core.blocks import Rows
 from oncoalign._inputs import Table, as_anndata
 from oncoalign._log import logger, some
-from oncoalign.io import _columns
 from oncoalign.io._matrix import NAMED_UNIT
 
 CONVERTED_FROM = "converted_from"
@@ -48,6 +48,11 @@ def _summarize(adata: AnnData) -> _Summary:
         low, high, is_whole, sums, spread = Rows(adata.X).stack(_row_summaries, step)
     if np.isnan(high).all():
         raise ValueError("The table holds only missing values. Check that the right file was read.")
+    if (infinite := np.isinf(low) | np.isinf(high)).any():
+        raise ValueError(
+            f"There are infinite values in {some(adata.obs_names[infinite])}, as a logarithm of zero gives. "
+            "Correct them, or mark them as missing."
+        )
     mean, median = float(np.nanmean(spread)), float(np.nanmedian(spread))
     return _Summary(np.nanmin(low), np.nanmax(high), mean, median, bool(is_whole.all()), sums)
 

@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from oncoalign import _keys, get
 from oncoalign._cohort import Cohort
-from oncoalign._core import likeness
+from oncoalign._core.likeness import FAIR, FEWEST_NEIGHBORS, GOOD, MIXED, MOST_TUMORS, NEIGHBORHOOD_SHARE, WIDEST_UNIT
 from oncoalign.report._arrays import pack, pack_scores
 
 TITLES = {_keys.SIMILARITY: "expression", _keys.PATHWAY_SIMILARITY: "multi-omic"}
@@ -84,11 +84,11 @@ def verdict_rule(data: AnnData) -> dict[str, Any]:
     """Give the aligned space and the limits by which the page judges models for a selection of its own."""
     points = data.obsm.get(_keys.X_ALIGNED)
     return {
-        "limits": [likeness.GOOD, likeness.FAIR],
-        "neighborhoodShare": likeness.NEIGHBORHOOD_SHARE,
-        "fewestNeighbors": likeness.FEWEST_NEIGHBORS,
-        "widestUnit": likeness.WIDEST_UNIT,
-        "mixed": likeness.MIXED,
-        "mostTumors": likeness.MOST_TUMORS,
+        "limits": [GOOD, FAIR],
+        "neighborhoodShare": NEIGHBORHOOD_SHARE,
+        "fewestNeighbors": FEWEST_NEIGHBORS,
+        "widestUnit": WIDEST_UNIT,
+        "mixed": MIXED,
+        "mostTumors": MOST_TUMORS,
         "points": None if points is None else pack(points),
     }

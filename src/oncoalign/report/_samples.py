@@ -9,13 +9,11 @@ from anndata import AnnData
 
 from oncoalign import _keys
 from oncoalign._cohort import Cohort
-from oncoalign.io._columns import PATIENT, plain
+from oncoalign._columns import PATIENT, USUAL_NAME, plain
 from oncoalign.report._arrays import pack
 
 #: A column with more values than this cannot be told apart by colour.
 MOST_CATEGORIES = 200
-#: Columns that hold the name by which a model is known, where the sample names are accession numbers.
-NAME_COLUMNS = ("name", "cell_line_name", "CellLineName", "stripped_cell_line_name", "StrippedCellLineName")
 MAPS = {_keys.X_UMAP: "aligned", _keys.X_UMAP_UNALIGNED: "before alignment"}
 QUERY_KIND = "your samples"
 
@@ -82,7 +80,7 @@ def samples(cohort: Cohort, table: pd.DataFrame, query: Cohort | None, results: 
     if query is not None:
         own = _query_annotation(query, table, results).assign(**{cohort.batch_key: QUERY_KIND})
         table = pd.concat([table, own], ignore_index=True)
-    named_by = next(filter(cohort.has_column, NAME_COLUMNS), None)
+    named_by = cohort.find_column(USUAL_NAME)
     aliases = cohort.labels(named_by)[cohort.models].fillna("") if named_by else []
     return {
         "names": [str(name) for part in cohorts for name in part.names],

@@ -16,6 +16,8 @@ SAMPLE = (
     *("tumorsamplebarcode", "ccleid", "cclename", "sangermodelid", "celllinename", "cellline", "model", "profileid"),
     "gdcaliquot",
 )
+#: The name by which a model is known, where samples are named by accession number.
+USUAL_NAME = ("name", "celllinename", "strippedcelllinename")
 PATIENT = ("patientid", "patient", "caseid", "bcrpatientbarcode")
 
 CHROM = ("chrom", "chromosome", "chr", "chromosomename", "chromosomescaffoldname", "seqnames", "seqname", "contig")
