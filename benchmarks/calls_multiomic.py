@@ -38,7 +38,6 @@ def calls(**size):
         "tl.deconvolve_methylation (no reference)": lambda: oa.tl.deconvolve_methylation(mdata),
         "tl.deconvolve_methylation": lambda: oa.tl.deconvolve_methylation(mdata, reference),
         "tl.deconvolve_expression": lambda: oa.tl.deconvolve_expression(mdata),
-        "tl.pathway_similarity (ctdpathsim)": lambda: oa.tl.pathway_similarity(mdata, sets, flavor="ctdpathsim"),
         "tl.pathway_similarity": lambda: oa.tl.pathway_similarity(mdata, sets),
         "get.sample_profiles": lambda: oa.get.sample_profiles(mdata, tumor),
         "get.differential_calls": lambda: oa.get.differential_calls(mdata),

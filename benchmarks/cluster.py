@@ -55,7 +55,8 @@ def observed(client, job, size, end_a_worker_after=None):
 
     def counting(operation, rows, *arguments):
         made = tasks(operation, rows, *arguments)
-        rows_read.append(len(made) / len(lazy.whole_rows(rows.matrix).chunks[0]))
+        read = lazy.whole_rows(lazy._narrowed(rows)[0])
+        rows_read.append(len(made) / len(read.chunks[0]) * read.shape[1] / rows.matrix.shape[1])
         return made
 
     def watch():
@@ -86,11 +87,12 @@ if __name__ == "__main__":
         in_own_process(write_inputs, folder)
         calls, fractions = in_own_process(align, folder), in_own_process(deconvolve, folder)
         size = {name: Path(folder, f"{name}.h5ad").stat().st_size / 1e9 for name in ("tumor", "betas")}
-        read = ad.experimental.read_lazy
+        read, tiles = oa.io.read_lazy, ad.experimental.read_lazy
         jobs = {
             "align, similarity, classify": (lambda: align(folder, read), size["tumor"], calls, None),
-            "the same, with a worker killed": (lambda: align(folder, read), size["tumor"], calls, 40),
+            "the same, with a worker killed": (lambda: align(folder, read), size["tumor"], calls, 20),
             "deconvolve": (lambda: deconvolve(folder, read), size["betas"], fractions, None),
+            "deconvolve, from anndata's tiles": (lambda: deconvolve(folder, tiles), size["betas"], fractions, None),
         }
         options = {"memory_limit": "1.5GB", "host": "127.0.0.1", "dashboard_address": None, "local_directory": folder}
         with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:

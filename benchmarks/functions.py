@@ -1,7 +1,8 @@
 """Time every public function that computes: its first call in a process, and its second.
 
 Name the cohorts: tiny, real (the size of the TCGA and GDSC pair), paper. The first call includes imports and numba's
-compilation into an empty cache. Readers, the report and the commands have scripts of their own.
+compilation into an empty cache. Readers, the report, the commands and the published
+multi-omic score have scripts of their own.
 """
 
 import sys

@@ -89,3 +89,20 @@ def test_files_on_a_cluster_that_loses_a_worker(sides, tmp_path, suffix):
         oa.io.write(found, tmp_path / "result.zarr")
     calls = [oa.get.calls(mdata, "lineage")["call"] for mdata in (found, run(sides))]
     assert (calls[0] == calls[1]).mean() >= 0.97
+
+
+def test_a_wide_tiled_matrix_is_deconvolved_a_band_at_a_time(_simulated, monkeypatch):
+    monkeypatch.setattr("oncoalign._core.lazy.CHUNK_BYTES", 140 * 900 * 4)
+    meth, reference = _simulated["meth"], _simulated.uns["simulated"]["reference"]
+    expected = oa.tl.deconvolve_methylation(meth, reference, copy=True)
+    found = oa.tl.deconvolve_methylation(chunked(meth), reference, copy=True)
+    np.testing.assert_allclose(found.obsm["proportions"], expected.obsm["proportions"], atol=1e-3)
+    np.testing.assert_allclose(found.varm["meth_profiles"], expected.varm["meth_profiles"], atol=1e-3)
+
+
+def test_read_lazy_gives_whole_rows(sides, tmp_path):
+    sides["tumor"].write_h5ad(tmp_path / "tumors.h5ad")
+    lazy = oa.io.read_lazy(tmp_path / "tumors.h5ad")
+    assert lazy.X.numblocks[1] == 1
+    np.testing.assert_array_equal(lazy.X.compute(), sides["tumor"].X)
+    assert lazy.obs["lineage"].tolist() == sides["tumor"].obs["lineage"].tolist()

@@ -141,6 +141,22 @@ class Rows:
             return lazy.transform(self, kernel, shared, per_row, n_columns or self.shape[1])
         return self.stack(kernel, *shared, per_row=per_row)
 
+    def sum_by_column(self, kernel: Kernel, *per_column: np.ndarray, per_row: Sequence[Any] = ()) -> np.ndarray:
+        """Like :meth:`sum`, for a kernel that treats each column on its own and gives one column for each.
+
+        A wide Dask matrix that is stored in tiles is then read a band of columns at a time, and never as whole rows.
+        """
+        bands = [slice(0, self.shape[1])]
+        if is_lazy(self.matrix) and self.columns is None:
+            from oncoalign._core import lazy
+
+            bands = lazy.bands(self.matrix)
+        sums = []
+        for band in bands:
+            rows, shared = self.subset(columns=np.arange(band.start, band.stop)), (v[band] for v in per_column)
+            sums.append(rows.sum(kernel, *shared, per_row=per_row, block_bytes=PRODUCT_BYTES))
+        return np.hstack(sums)
+
     def mix(self, weights: sparse.csr_array) -> "Rows":
         """Return the rows of `weights @ X`, for sparse weights. They are computed as they are read."""
         weights = weights.astype(self.dtype)

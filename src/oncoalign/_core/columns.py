@@ -27,20 +27,21 @@ def filled(block: np.ndarray, values: np.ndarray | float) -> np.ndarray:
     return np.where(gaps, np.asarray(values, dtype=block.dtype), block) if gaps.any() else block
 
 
-def _power_sums(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _power_sums(block: np.ndarray) -> np.ndarray:
     known = filled(block, 0.0)
     count = np.full(block.shape[1], len(block)) if known is block else len(block) - np.isnan(block).sum(axis=0)
-    sums = np.array([count, known.sum(axis=0), np.einsum("ij,ij->j", known, known)], dtype=np.float64)
-    return sums, np.array([known.min(initial=0) < -ROUND_OFF, known.max(initial=0) > 1 + ROUND_OFF])
+    outside = known.min(axis=0, initial=0) < -ROUND_OFF, known.max(axis=0, initial=0) > 1 + ROUND_OFF
+    return np.array([count, known.sum(axis=0), np.einsum("ij,ij->j", known, known), *outside], dtype=np.float64)
 
 
 def moments(rows: Rows) -> Moments:
     """Summarise the columns in one pass."""
-    (count, total, squares), (below_zero, above_one) = rows.sum(_power_sums, block_bytes=PRODUCT_BYTES)
+    count, total, squares, below_zero, above_one = rows.sum_by_column(_power_sums)
     divisor = np.where(count > 0, count, np.nan)
     mean = total / divisor
     with np.errstate(invalid="ignore"):  # infinite values are for the caller to refuse
-        return Moments(count, mean, np.maximum(squares / divisor - mean**2, 0), bool(below_zero), bool(above_one))
+        variance = np.maximum(squares / divisor - mean**2, 0)
+    return Moments(count, mean, variance, bool(below_zero.any()), bool(above_one.any()))
 
 
 def middle_values(rows: Rows) -> np.ndarray:

@@ -32,7 +32,11 @@ def concatenate(matrices: Sequence[Any], columns: Sequence[np.ndarray]) -> Any:
         meta = np.empty((0, 0), dtype=dtype)
         parts = []
         for matrix, picked in zip(matrices, columns, strict=True):
-            chunked = whole_rows(matrix if is_lazy(matrix) else da.from_array(Rows(matrix).dense().copy(), name=False))
+            chunked = matrix if is_lazy(matrix) else da.from_array(Rows(matrix).dense().copy(), (1000, -1), name=False)
+            if isinstance(chunked._meta, np.ndarray) and np.array_equal(picked, np.arange(matrix.shape[1])):
+                parts.append(chunked.astype(dtype))
+                continue
+            chunked = whole_rows(chunked)
             parts.append(chunked.map_blocks(_pick_chunk, picked, dtype, chunks=(chunked.chunks[0], width), meta=meta))
         return da.concatenate(parts)
     out = np.empty((sum(matrix.shape[0] for matrix in matrices), width), dtype=dtype)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.blocks import PRODUCT_BYTES, Rows
+from oncoalign._core.blocks import Rows, row_slices
 from oncoalign._core.calls import linear
 from oncoalign._core.columns import filled
 from oncoalign._core.correlation import unit_rows
 from oncoalign._core.quadratic import in_box, on_simplex
+from oncoalign._core.threads import in_threads
 
 #: The share of the samples in each subset of the stability test.
 SUBSET_SHARE = 0.8
@@ -70,9 +71,12 @@ def alternate(
 
 
 def _rss(betas: np.ndarray, proportions: np.ndarray, profiles: np.ndarray) -> float:
-    residuals = proportions @ profiles
-    residuals -= betas
-    return float(np.vdot(residuals, residuals))
+    total = 0.0
+    for part in row_slices(len(betas), betas[0].nbytes, 2**19):  # in blocks that stay in cache
+        residuals = proportions[part] @ profiles
+        residuals -= betas[part]
+        total += float(np.vdot(residuals, residuals))
+    return total
 
 
 def correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -91,13 +95,15 @@ def stability(betas: np.ndarray, k: int, n_subsets: int, seed: int) -> tuple[flo
     """Fit random subsets, and return the lowest correlation of matched proportions, and of matched profiles."""
     rng = np.random.default_rng([seed, k])
     tol = 1e-7 * betas.var(axis=0).sum() * len(betas)
-    fits = []
+    starts = []
     for _ in range(n_subsets):
         inside = rng.permutation(len(betas)) < round(SUBSET_SHARE * len(betas))
-        fit = alternate(
-            betas[inside], random_proportions(rng, int(inside.sum()), k), max_iter=800, tol=tol, momentum=0.9
-        )
-        fits.append((inside, fit))
+        starts.append((inside, random_proportions(rng, int(inside.sum()), k)))
+
+    def fit(start: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, Mixture]:
+        return start[0], alternate(betas[start[0]], start[1], max_iter=800, tol=tol, momentum=0.9)
+
+    fits = list(in_threads(fit, starts))
     lowest = []
     for (in_one, one), (in_other, other) in combinations(fits, 2):
         of_profiles = correlations(one.profiles, other.profiles)
@@ -118,7 +124,7 @@ def methylation_profiles(
 
     The last profiles are `known`, except in features where that holds NaN. A feature with no mean gets NaN.
     """
-    products = rows.sum(_beta_products, np.nan_to_num(means), per_row=[proportions], block_bytes=PRODUCT_BYTES)
+    products = rows.sum_by_column(_beta_products, np.nan_to_num(means), per_row=[proportions])
     fixed = np.zeros(len(means), dtype=bool) if known is None else ~np.isnan(known).any(axis=0)
     products[:, ~fixed] = fit_profiles(proportions, products[:, ~fixed])
     if known is not None:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import dask
@@ -22,6 +23,23 @@ def whole_rows(matrix: da.Array) -> da.Array:
     return matrix.rechunk((tuple(heights), -1))
 
 
+def bands(matrix: da.Array) -> list[slice]:
+    """Group the chunks' columns so that one chunk of rows within a group is at most about `CHUNK_BYTES`."""
+    most = CHUNK_BYTES // (max(matrix.chunks[0]) * matrix.dtype.itemsize)
+    edges = np.cumsum([0, *matrix.chunks[1]])
+    kept = [*edges[: -1 : max(1, most // max(matrix.chunks[1]))], edges[-1]]
+    return [slice(int(start), int(stop)) for start, stop in pairwise(kept)]
+
+
+def _narrowed(rows: Rows) -> tuple[da.Array, np.ndarray | None]:
+    """Where the columns are chunked too, drop the unwanted ones before whole rows are put together."""
+    if rows.columns is None or len(rows.matrix.chunks[1]) == 1 or not len(rows.columns):
+        return rows.matrix, rows.columns
+    wanted, order = np.unique(rows.columns, return_inverse=True)
+    contiguous = wanted[-1] - wanted[0] + 1 == len(wanted)
+    return rows.matrix[:, slice(wanted[0], wanted[-1] + 1) if contiguous else wanted], order
+
+
 def _on_chunk(
     operation: str,
     chunk: Any,
@@ -39,7 +57,8 @@ def _tasks(
     operation: str, rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[Any], block_bytes: int | None
 ) -> list[tuple[Any, int]]:
     """Make one task for each chunk that holds any of the rows, and give its number of rows."""
-    matrix = whole_rows(rows.matrix)
+    matrix, columns = _narrowed(rows)
+    matrix = whole_rows(matrix)
     job = dask.delayed((kernel, tuple(shared), block_bytes), traverse=False)
     starts = np.cumsum([0, *matrix.chunks[0]])
     cuts = np.searchsorted(rows.rows, starts)
@@ -47,7 +66,7 @@ def _tasks(
     for chunk, start, first, last in zip(matrix.to_delayed()[:, 0], starts, cuts, cuts[1:], strict=False):
         if last > first:
             mine = dask.delayed([values[first:last] for values in per_row], traverse=False)
-            task = dask.delayed(_on_chunk)(operation, chunk, rows.rows[first:last] - start, rows.columns, job, mine)
+            task = dask.delayed(_on_chunk)(operation, chunk, rows.rows[first:last] - start, columns, job, mine)
             tasks.append((task, int(last - first)))
     return tasks
 

@@ -14,8 +14,6 @@ import oncoalign as oa
 from oncoalign.cli._console import logger
 from oncoalign.cli._wording import reword
 
-#: The size of a chunk of rows of a lazily read matrix.
-CHUNK_BYTES = 2**26
 SYMBOL_COLUMNS = ("symbol", "genesymbol", "hugosymbol", "gene")
 
 
@@ -52,7 +50,7 @@ class Reader:
         options = self.options(path, "genes_in", "labels", "value", "decimal", "sheet", "sample_sheet")
         with about(path):
             if getattr(self.args, "scheduler", None) and path.suffix.lower() in (".h5ad", ".zarr"):
-                table = _read_lazily(path)
+                table = oa.io.read_lazy(path)
             elif path.suffix.lower() == ".zarr":
                 table = ad.read_zarr(path)
             else:
@@ -120,24 +118,6 @@ class Reader:
         if self.hgnc is None:
             return table
         return oa.pp.map_genes(table, self.hgnc, keep=getattr(self.args, "genes", "all"))
-
-
-def _read_lazily(path: Path) -> AnnData:
-    """Read the annotation now, and leave the matrix to the workers, which need its absolute path."""
-    import h5py
-    import zarr
-
-    path = path.resolve()
-    try:
-        store = zarr.open_group(path, mode="r") if path.is_dir() else h5py.File(path)
-        obs, var = (ad.io.read_elem(store[name]) for name in ("obs", "var"))
-        stored = store["X"]
-    except (OSError, KeyError) as error:
-        raise ValueError("It is no AnnData with a matrix in `.X`. Save it again.") from error
-    rows = max(1, min(len(obs), CHUNK_BYTES // (4 * max(1, len(var)))))
-    # A sparse matrix can be cut along one axis only, and a zarr array has chunks of its own.
-    chunks = (rows, len(var)) if isinstance(stored, h5py.Dataset) else None
-    return AnnData(ad.experimental.read_elem_lazy(stored, chunks=chunks), obs=obs, var=var)
 
 
 def read_drivers(path: Path) -> list[str]:

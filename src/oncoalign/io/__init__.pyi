@@ -5,6 +5,7 @@ from ._gene_sets import read_gene_sets as read_gene_sets
 from ._genome import holds_segments as holds_segments
 from ._genome import read_gene_positions as read_gene_positions
 from ._genome import read_segments as read_segments
+from ._lazy import read_lazy as read_lazy
 from ._matrix import read_matrix as read_matrix
 from ._samples import read_samples as read_samples
 from ._write import write as write

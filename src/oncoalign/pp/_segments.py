@@ -1,6 +1,6 @@
 """Copy number segments to genes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from anndata import AnnData
 
 from oncoalign import _columns
 from oncoalign._checks import check_fits
+from oncoalign._core.threads import in_threads
 from oncoalign._log import logger, some
 from oncoalign._storable import text_index
 from oncoalign.io._genome import CHROMOSOME_ALIASES, PLACE, SEGMENTS
@@ -52,14 +53,18 @@ def segments_to_genes(segments: pd.DataFrame, genes: pd.DataFrame) -> AnnData:
     spans, values = _spans(segments, chromosomes), segments["value"].to_numpy(dtype=float)
     if not np.isfinite(values).all():
         raise ValueError("Some segments have an infinite value. Drop them, or clip their values.")
-    bounds = _spans(placed, chromosomes)
-    matrix = np.empty((len(samples), len(names)), dtype=np.float32)
-    for sample, own in pd.Series(sample_of).groupby(sample_of).indices.items():
+    bounds, where = np.unique(_spans(placed, chromosomes).T, return_inverse=True)
+    starts, ends = where.reshape(2, -1)
+
+    def averages(own: np.ndarray) -> np.ndarray:
         total, covered = (
-            np.bincount(gene_of, _integrals(spans[own], heights, bounds), len(names))
-            for heights in (values[own], np.ones(len(own)))
+            np.bincount(gene_of, areas, len(names))
+            for areas in _integrals(spans[own], (values[own], np.ones(len(own))), bounds, starts, ends)
         )
-        matrix[sample] = total / np.where(covered > 0.5, covered, np.nan)
+        return (total / np.where(covered > 0.5, covered, np.nan)).astype(np.float32)
+
+    by_sample = pd.Series(sample_of).groupby(sample_of).indices
+    matrix = np.stack(list(in_threads(averages, [by_sample[sample] for sample in range(len(samples))])))
 
     kept = ~np.isnan(matrix).all(axis=0)
     if not kept.any():
@@ -84,8 +89,10 @@ def _tidy(table: pd.DataFrame, wanted: Mapping[str, Sequence[str]], what: str, r
     table = table[list(found.values())].set_axis(list(found), axis=1).dropna()
     if (table["start"] > table["end"]).any():
         raise ValueError(f"`{what}` has rows that end before they start. Swap their start and end.")
-    chrom = table["chrom"].astype(str).str.upper().str.removeprefix("CHR").replace(CHROMOSOME_ALIASES)
-    return table.assign(chrom=chrom)
+    codes, spellings = pd.factorize(table["chrom"])
+    names = pd.Series(spellings.astype(str)).str.upper().str.removeprefix("CHR").replace(CHROMOSOME_ALIASES)
+    merged, chromosomes = pd.factorize(names)
+    return table.assign(chrom=pd.Categorical.from_codes(merged[codes], chromosomes))
 
 
 def _spans(table: pd.DataFrame, chromosomes: pd.Index) -> np.ndarray:
@@ -94,14 +101,21 @@ def _spans(table: pd.DataFrame, chromosomes: pd.Index) -> np.ndarray:
     return table[["start", "end"]].to_numpy(dtype=np.int64) + [0, 1] + offsets
 
 
-def _integrals(spans: np.ndarray, heights: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Return the area, between each pair of bounds, under spans of these heights, which may overlap."""
+def _integrals(
+    spans: np.ndarray, curves: Sequence[np.ndarray], bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Yield, for each set of heights of the spans, the area from `bounds[starts]` to `bounds[ends]`.
+
+    The spans may overlap. `bounds` is sorted, so the few edges are looked up in it, and not the other way round.
+    """
     order = np.argsort(spans.ravel())
     edges = spans.ravel()[order]
     is_open = np.cumsum(np.tile([1, -1], len(spans))[order]) > 0
-    level = np.cumsum(np.outer(heights, [1, -1]).ravel()[order]) * is_open
-    area = np.concatenate([[0], np.cumsum(level[:-1] * np.diff(edges))])
-    bounds = bounds.clip(edges[0], edges[-1])
-    piece = np.searchsorted(edges, bounds, side="right") - 1
-    # The two terms are differenced apart, so that a gene inside one segment gets exactly that segment's value.
-    return np.diff(area[piece]).ravel() + np.diff(level[piece] * (bounds - edges[piece])).ravel()
+    counts = np.diff(np.searchsorted(bounds, edges[1:]), prepend=0, append=len(bounds))
+    into = np.maximum(bounds - np.repeat(edges, counts), 0)
+    for heights in curves:
+        level = np.cumsum(np.outer(heights, [1, -1]).ravel()[order]) * is_open
+        before = np.repeat(np.concatenate([[0], np.cumsum(level[:-1] * np.diff(edges))]), counts)
+        within = np.repeat(level, counts) * into
+        # The two terms are differenced apart, so that a gene inside one segment gets exactly that segment's value.
+        yield (before[ends] - before[starts]) + (within[ends] - within[starts])
