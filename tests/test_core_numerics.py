@@ -141,3 +141,25 @@ def test_umap_separates_groups_that_its_start_does_not():
     layout = umap(points, n_neighbors=10, min_dist=0.5)
     assert (labels[neighbors.nearest(layout, layout, 6)[0]] == labels[:, None]).mean() > 0.97
     np.testing.assert_array_equal(layout, umap(points, n_neighbors=10, min_dist=0.5))
+
+
+def test_very_many_points_get_nearly_the_exact_neighbours(monkeypatch):
+    points = blobs(np.random.default_rng(0), 2000, n_groups=20)[0].astype(np.float32)
+    exact, lengths = neighbors.nearest(points, points, 10)
+    monkeypatch.setattr(neighbors, "APPROXIMATE_FROM", 2000)
+    monkeypatch.delattr(neighbors, "nearest")
+    found, distances = neighbors.neighbor_graph(points, 10)
+    assert (found == exact).mean() > 0.97
+    np.testing.assert_allclose(distances[found == exact], lengths[found == exact], atol=0.05)
+
+
+def test_threads_keep_the_order_and_restore_blas_after_an_error():
+    from threadpoolctl import threadpool_info
+
+    from oncoalign._core.threads import in_threads
+
+    before = threadpool_info()
+    assert list(in_threads(lambda x: x * x, range(50))) == [x * x for x in range(50)]
+    with pytest.raises(ZeroDivisionError):
+        list(in_threads(lambda x: 1 / x, range(-9, 9)))
+    assert threadpool_info() == before

@@ -6,8 +6,8 @@ from scipy import sparse
 from oncoalign._core.blocks import join, row_slices
 from oncoalign._core.threads import in_threads
 
-#: From this many points on, pynndescent builds a neighbour graph faster than the exact search (docs/speed.md).
-APPROXIMATE_FROM = 150_000
+#: From this many points on, pynndescent is faster than the exact search, even with the seconds that it takes to load.
+APPROXIMATE_FROM = 75_000
 
 
 def top_k(scores: np.ndarray, k: int) -> np.ndarray:

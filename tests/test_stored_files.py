@@ -1,0 +1,41 @@
+"""Files that a release saved must open, whole, in every later version. Never make those in tests/data again."""
+
+from pathlib import Path
+
+import anndata as ad
+import mudata as md
+import numpy as np
+import pytest
+
+import oncoalign as oa
+
+DATA = Path(__file__).parent / "data"
+RELEASES = ["0.1.0"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_saved_result_can_be_read_used_and_saved_again(release, tmp_path):
+    mdata = md.read_h5mu(DATA / f"result-{release}.h5mu")
+    saved = mdata.uns["expected"]
+    ranking = oa.get.rank_models(mdata, {"lineage": "sim_01"})
+    assert list(ranking.index) == list(saved["ranking"].index)
+    np.testing.assert_allclose(ranking["similarity"], saved["ranking"]["similarity"], atol=1e-5)
+    assert len(oa.get.calls(mdata, "lineage")) == (mdata.obs["kind"] != "tumor").sum()
+
+    scores = oa.get.similarity(mdata, "pathway_similarity")
+    genes = oa.get.pair_genes(mdata, scores.index[0], scores.columns[0])
+    assert genes["contribution"].sum() == pytest.approx(scores.iloc[0, 0], abs=1e-3)
+    assert oa.tl.build_reference(mdata, labels="lineage").n_obs == mdata["rna"].n_obs
+
+    oa.io.write(mdata, tmp_path / "again.h5mu")
+    np.testing.assert_array_equal(oa.get.similarity(md.read_h5mu(tmp_path / "again.h5mu")), oa.get.similarity(mdata))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_saved_reference_places_samples_where_it_did(release):
+    saved = ad.read_h5ad(DATA / f"projected-{release}.h5ad")
+    query = ad.AnnData(saved.X, obs=saved.obs[["kind"]], var=saved.var[[]])
+    oa.tl.project(query, DATA / f"reference-{release}.h5ad")
+    assert query.obs["lineage_pred"].tolist() == saved.obs["lineage_pred"].tolist()
+    for key in ("X_aligned", "X_umap", "similarity"):
+        np.testing.assert_allclose(query.obsm[key], saved.obsm[key], atol=1e-3)
