@@ -38,8 +38,8 @@ def write_api() -> None:
     lines = ["API", "===", "", "Import the package as ``import oncoalign as oa``.", ""]
     for name in ("pp", "tl", "get", "metrics", "pl", "io", "datasets", "report"):
         module = getattr(oncoalign, name)
-        lines += [name, "-" * len(name), "", module.__doc__, "", ".. autosummary::", "   :toctree: generated", ""]
-        lines += [f"   oncoalign.{name}.{function}" for function in module.__all__] + [""]
+        lines += [name, "-" * len(name), "", module.__doc__, "", f".. currentmodule:: {module.__name__}", ""]
+        lines += [".. autosummary::", "   :toctree: generated", "", *(f"   {item}" for item in module.__all__), ""]
     (Path(__file__).parent / "api.rst").write_text("\n".join(lines))
 
 
