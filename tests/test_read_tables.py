@@ -199,3 +199,12 @@ def test_membership_takes_every_form(file):
         assert (list(names), matrix.toarray().tolist()) == (list(SETS), [[1, 0, 1], [0, 0, 0]])
     with pytest.raises(ValueError, match="use gene symbols .* has Ensembl ids"):
         membership(SETS, ["ENSG00000146648", "ENSG00000133703", "APC"])
+
+
+@pytest.mark.parametrize("second_id", ["ACH-000002", ""])
+def test_a_sheet_with_two_kinds_of_id_loses_neither_rows_nor_ids(tmp_path, second_id):
+    path = tmp_path / "sheet.csv"
+    path.write_text(f"Sample,lineage,depmap_id\nA549,lung,ACH-000001\nMINE,skin,{second_id}\n")
+    obs = oa.io.attach_samples(pd.DataFrame({"TP53": [1.0, 2.0]}, index=["MINE", "A549"]), path).obs
+    assert obs["lineage"].tolist() == ["skin", "lung"]
+    assert obs.loc["A549", "depmap_id"] == "ACH-000001"

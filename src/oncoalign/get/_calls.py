@@ -21,6 +21,16 @@ def calls(data: Data, label: str, *, batch_key: str | None = None, tumor_label: 
     Returns
     -------
     One row for each sample that was called: `kind`, `annotation`, `call`, `confidence` and `unmatched`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.tl.classify(mdata, "lineage")
+    >>> list(oa.get.calls(mdata, "lineage"))
+    ['kind', 'annotation', 'call', 'confidence', 'unmatched']
     """
     cohort = Cohort(data, batch_key, tumor_label)
     table = pd.DataFrame(

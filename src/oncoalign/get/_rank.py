@@ -105,6 +105,15 @@ def model_gaps(
     One row for each group, the worst served first: `gap` (no model is good), `n_tumors`, `n_good` and `n_fair`; then
     the `model` that lies nearest, with its `rank`, `similarity`, `distance` and `verdict`. Groups in which no tumor
     has both a score and expression are left out.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.get.model_gaps(mdata, "lineage").index[0]  # the lineage that has no cell lines
+    'sim_07'
     """
     cohort = Cohort(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
@@ -155,6 +164,15 @@ def nearest_tumors(
     Returns
     -------
     One row for each tumor, nearest first: `rank`, `similarity`, and its `lineage` and `subtype` where known.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> len(oa.get.nearest_tumors(mdata, "SIM-M002", k=10))
+    10
     """
     check_count("k", k)
     cohort = Cohort(data, batch_key, tumor_label)

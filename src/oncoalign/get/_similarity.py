@@ -24,6 +24,15 @@ def similarity(
     Returns
     -------
     One row for each tumor and one column for each model. A pair that is undefined or was not kept is NaN.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.get.similarity(mdata).shape
+    (600, 150)
     """
     return from_obsp(Cohort(data, batch_key, tumor_label), key)
 

@@ -65,9 +65,13 @@ def attach_samples(
         logger.warning("The sample sheet has no single row for %s.", some(adata.obs_names[rows < 0]))
 
     obs = adata.obs.copy()
-    for name, values in sheet.reset_index(drop=True).reindex(rows).set_axis(obs.index).items():
+    renaming = rename and not of_patients and not isinstance(sheet.index, pd.RangeIndex)
+    # Where another column held the names, the sheet's own ids are annotation too.
+    named_by_ids = renaming or sheet.index[rows[rows >= 0]].tolist() == obs.index[rows >= 0].tolist()
+    columns = sheet.reset_index(drop=named_by_ids or sheet.index.name in (None, *sheet))
+    for name, values in columns.reindex(rows).set_axis(obs.index).items():
         obs[name] = values.astype(object).where(values.notna(), obs[name].astype(object)) if name in obs else values
-    if rename and not of_patients and not isinstance(sheet.index, pd.RangeIndex):
+    if renaming:
         obs.index = pd.Index(np.where(rows < 0, obs.index, sheet.index[rows]))
         check_unique(obs.index, "sample names", "the renamed table")
     layers = {key: layer for key, layer in adata.layers.items() if key is not None}

@@ -39,7 +39,9 @@ def read_single_sample(layout: Layout, value: str | None, decimal: str | None = 
 
 def _find_sheet(folder: Path) -> Path:
     for place in (folder, folder.resolve().parent):
-        sheets = sorted(path for path in place.iterdir() if "samplesheet" in _columns.plain(path.name))
+        sheets = sorted(
+            path for path in place.iterdir() if "samplesheet" in _columns.plain(path.name) and path.is_file()
+        )
         if len(sheets) == 1:
             return sheets[0]
         if sheets:

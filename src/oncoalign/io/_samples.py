@@ -89,8 +89,12 @@ def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -
 
 def _index_column(cells: pd.DataFrame) -> str:
     distinct = [str(name) for name, column in cells.items() if column.count() and column.dropna().is_unique]
+    # A column with gaps would cost rows, except in CCLE's sheet, where the CCLE name fills them.
+    complete = distinct if _columns.find(cells, ["ccleid"]) else [n for n in distinct if cells[n].notna().all()]
     return (
-        _columns.find(distinct, _columns.SAMPLE)
+        _columns.find(complete, _columns.SAMPLE)
+        or _columns.find(complete, ("id", "name"))
+        or _columns.find(distinct, _columns.SAMPLE)
         or _columns.find(cells, _columns.SAMPLE[:8])
         or _columns.find(distinct, ("id", "name", *_columns.PATIENT))
         or next(iter(distinct), cells.columns[0])

@@ -110,6 +110,16 @@ def calibration_error(
     Returns
     -------
     The gap between confidence and accuracy in each bin, averaged over the models. 0 is perfect.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.tl.classify(mdata, "lineage")
+    >>> bool(oa.metrics.calibration_error(mdata) < 0.2)
+    True
     """
     check_count("n_bins", n_bins)
     cohort = Cohort(data, batch_key, tumor_label)
@@ -169,6 +179,15 @@ def purity_bias(
     Returns
     -------
     The mean over labels, on scores or on ranks, whichever is larger. 0 is no bias.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> bool(oa.metrics.purity_bias(mdata) < 0.3)
+    True
     """
     check_count("min_tumors", min_tumors, 3)
     cohort = Cohort(data, batch_key, tumor_label)
@@ -220,6 +239,15 @@ def match_auc(
     Returns
     -------
     The mean over the labels that both sides have. 0.5 is chance and 1 is perfect.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> bool(oa.metrics.match_auc(mdata) > 0.8)
+    True
     """
     cohort = Cohort(data, batch_key, tumor_label)
     return match_auc_of(from_obsp(cohort, key), cohort.labels(label))

@@ -67,6 +67,15 @@ def embedding(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.umap(mdata)
+    >>> oa.pl.embedding(mdata, "lineage").get_title()
+    'After alignment'
     """
     cohort = Cohort(data, batch_key, tumor_label)
     return _draw_maps(cohort, color or _default_color(cohort), [aligned], None if ax is None else [ax], annotate)[0]

@@ -56,6 +56,14 @@ def cluster_kinds(
     -------
     `obs["kind_cluster"]`
         Each sample's cluster, such as `"tumor_3"`.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.cluster_kinds(mdata, resolution=1)
+    >>> mdata.obs["kind_cluster"].iloc[0].startswith("tumor_")
+    True
     """
     expression = Expression(Cohort(data, batch_key, tumor_label, copy=copy), modality)
     _cluster_kinds(expression, n_pcs=n_pcs, n_neighbors=n_neighbors, resolution=resolution, backend=backend, seed=seed)
@@ -136,6 +144,14 @@ def select_genes(
         Whether the gene is among the top of any kind.
     `varm["f_statistic"]`
         F for each gene and kind.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.select_genes(mdata, n_top=100)
+    >>> bool(100 <= mdata["rna"].var["selected"].sum() <= 200)
+    True
     """
     expression = Expression(Cohort(data, batch_key, tumor_label, copy=copy), modality)
     _select_genes(expression, n_top=n_top, groupby=groupby)

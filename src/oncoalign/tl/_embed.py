@@ -47,6 +47,15 @@ def umap(
         The map of `obsm["X_aligned"]`. A sample without expression has NaN.
     `obsm["X_umap_unaligned"]`, `obsm["X_unaligned"]`
         With `aligned=False`: the map, and the principal components that it was made from.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.umap(mdata)
+    >>> mdata.obsm["X_umap"].shape
+    (750, 2)
     """
     from oncoalign._core.umap import umap as lay_out
 
@@ -93,6 +102,15 @@ def leiden(
     -------
     `obs["leiden"]`
         The clusters, numbered from the largest.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate()
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.leiden(mdata)
+    >>> mdata.obs["leiden"].value_counts().index[0]
+    '0'
     """
     check_clustering(n_neighbors, resolution, backend)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
