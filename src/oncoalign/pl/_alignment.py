@@ -74,8 +74,8 @@ def embedding(
     >>> mdata = oa.datasets.simulate()
     >>> oa.tl.align(mdata)
     >>> oa.tl.umap(mdata)
-    >>> oa.pl.embedding(mdata, "lineage").get_title()
-    'After alignment'
+    >>> oa.pl.embedding(mdata, "lineage").get_xlabel()
+    'UMAP 1'
     """
     cohort = Cohort(data, batch_key, tumor_label)
     return _draw_maps(cohort, color or _default_color(cohort), [aligned], None if ax is None else [ax], annotate)[0]
