@@ -301,3 +301,13 @@ def test_aligning_imports_nothing_slow():
         "sys.exit(', '.join({'umap', 'pynndescent', 'scanpy', 'decoupler'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("centred", [["tumor"], ["cell_line"], ["tumor", "cell_line"]])
+def test_a_side_that_was_centred_per_gene_still_aligns(adata, centred):
+    adata.X = adata.X.astype(float)
+    for kind in centred:
+        rows = (adata.obs["kind"] == kind).to_numpy()
+        adata.X[rows] -= adata.X[rows].mean(axis=0)
+    run(adata)
+    assert share_right(adata) > 0.8

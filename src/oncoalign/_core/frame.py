@@ -92,10 +92,15 @@ def _residual(values: np.ndarray, level: np.ndarray) -> np.ndarray:
     return values - level * (values @ level / (level @ level or 1))
 
 
+def _range_ratio(tumors: Groups, models: Groups) -> float:
+    """Compare the models' range of expression with the tumors'. It is bounded, as centred data has no such range."""
+    return float(np.clip((models.mean.std() + 1e-6) / (tumors.mean.std() + 1e-6), 1 / 3, 3))
+
+
 def _gene_weights(tumors: Groups, models: Groups) -> tuple[np.ndarray, float]:
     """Weigh genes down where they speak for the tumors' normal cells. Also return the models' scale."""
     trust, tumor_variance = _trust(models.sizes.sum()), _variance(tumors)
-    expected = tumor_variance * models.mean.var() / tumors.mean.var()
+    expected = tumor_variance * _range_ratio(tumors, models) ** 2
     ratio = _spread(trust * _variance(models) + (1 - trust) * expected) / _spread(tumor_variance)
     scale = float(np.median(ratio))
     excess = _residual(tumors.mean, models.mean)
@@ -105,7 +110,7 @@ def _gene_weights(tumors: Groups, models: Groups) -> tuple[np.ndarray, float]:
 
 def _mean_difference(tumors: Groups, models: Groups) -> np.ndarray:
     """Return the models' mean less the tumors', without the part that depends on the level of expression."""
-    on_tumor_scale = models.mean * tumors.mean.std() / models.mean.std()
+    on_tumor_scale = models.mean / _range_ratio(tumors, models)
     return _residual(on_tumor_scale - tumors.mean, on_tumor_scale + tumors.mean)
 
 
@@ -127,7 +132,7 @@ def _shrunk_directions(
     sample's overall level and its contrast.
     """
     removed = np.column_stack([np.ones(len(weights)), weights, weights * mean])
-    removed = orthonormal(removed / np.linalg.norm(removed, axis=0), floor=1e-4).astype(weights.dtype)
+    removed = orthonormal(removed / (np.linalg.norm(removed, axis=0) + 1e-2), floor=1e-2).astype(weights.dtype)
     means = tumors.means.astype(weights.dtype)
     residuals = tumors.rows.stack(_residuals, means, weights, removed, per_row=[tumors.labels])
     found = pca(Rows(residuals), min(N_SHRUNK, min(residuals.shape) // 5), n_iter=1, seed=seed)
