@@ -207,10 +207,10 @@ def ablation():
     """Switch off one part of the default at a time."""
     parts = {
         "the default": {},
-        "no regression on contamination": {"contamination.RIDGE": 1e12},
-        "no shrunk directions": {"frame.N_SHRUNK": 1},
-        "no gene weights": {"frame.SPREAD_DISCOUNT": 0, "frame.EXCESS_DISCOUNT": 0},
-        "no anchors": {"anchors._mean_of": lambda rows, picks: np.zeros_like(rows[0])},
+        "no regression on contamination": {"alignment.contamination.RIDGE": 1e12},
+        "no shrunk directions": {"alignment.correction.N_SHRUNK": 1},
+        "no gene weights": {"alignment.correction.SPREAD_DISCOUNT": 0, "alignment.correction.EXCESS_DISCOUNT": 0},
+        "no anchors": {"alignment.anchors._mean_of": lambda rows, picks: np.zeros_like(rows[0])},
     }
     rows, few = {}, ["skin", "breast", "colorectal"]
     for name, changes in parts.items():

@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster
 from tables import markdown
 
 import oncoalign as oa
-from oncoalign._core import lazy
+from oncoalign._core.arrays import lazy
 
 N_TUMORS, N_PROBES = 60_000, 850_000
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from tables import markdown
 
 import oncoalign as oa
-from oncoalign._core.classifier import evidence
+from oncoalign._core.alignment.classifier import evidence
 
 SIGNS = ["score", "vote", "spread"]
 

@@ -9,7 +9,7 @@ from common import PAPER_SIZE, in_own_process, peak_gb, seconds, simulated_sides
 from scipy import sparse
 from tables import markdown
 
-from oncoalign._core import neighbors
+from oncoalign._core.linalg import neighbors
 
 FORMS = {"float32": np.asarray, "float64": np.float64, "sparse": sparse.csr_matrix, "Fortran order": np.asfortranarray}
 
@@ -33,8 +33,8 @@ def shapes():
 def search():
     from pynndescent import NNDescent
 
-    from oncoalign._core.blocks import Rows
-    from oncoalign._core.pca import pca
+    from oncoalign._core.arrays.blocks import Rows
+    from oncoalign._core.linalg.pca import pca
 
     NNDescent(np.random.default_rng(0).random((5000, 70), dtype=np.float32))
     rows = {}

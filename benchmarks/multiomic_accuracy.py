@@ -10,8 +10,9 @@ import pandas as pd
 from common import SHARED, load_yardstick
 
 import oncoalign as oa
-from oncoalign._core import cancer_fraction, fusion
-from oncoalign._multiomic import purified
+from oncoalign._core.deconvolution import cancer_fraction
+from oncoalign._core.multiomic import fusion
+from oncoalign._data.multiomic import purified
 
 logging.getLogger("oncoalign").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", "var_names are not unique")

@@ -71,13 +71,13 @@ def imports(folder):
 
 
 def test_the_core_knows_nothing_of_containers():
-    outside = r"anndata|mudata|scanpy|oncoalign\.(?!_core|_log)"
+    outside = r"anndata|mudata|scanpy|oncoalign\.(?!_core|_utils)"
     assert not [name for name in imports("_core") if re.match(outside, name)]
 
 
 @pytest.mark.parametrize("folder", ["cli", "report"])
 def test_the_command_line_and_report_use_no_private_functions(folder):
-    private = rf"oncoalign\.(_core|_multiomic|_store|({'|'.join(PACKAGES[:-1])})\._)"
+    private = rf"oncoalign\.(_core|_data.multiomic|_data.store|({'|'.join(PACKAGES[:-1])})\._)"
     assert not [name for name in imports(folder) if re.match(private, name) and not name.split(".")[-1].isupper()]
 
 

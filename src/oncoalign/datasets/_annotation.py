@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from oncoalign import io
-from oncoalign._checks import check_choice
+from oncoalign._utils.checks import check_choice
 from oncoalign.datasets import _registry
 from oncoalign.datasets._fetch import fetch
 

@@ -8,8 +8,8 @@ from anndata import AnnData
 from mudata import MuData
 
 from oncoalign import io, pp
-from oncoalign._checks import check_choice
-from oncoalign._storable import storable
+from oncoalign._data.storable import storable
+from oncoalign._utils.checks import check_choice
 from oncoalign.datasets import _registry
 from oncoalign.datasets._annotation import hgnc
 from oncoalign.datasets._fetch import fetch

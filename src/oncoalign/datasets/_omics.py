@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from oncoalign._core.blocks import row_slices
+from oncoalign._core.arrays.blocks import row_slices
 from oncoalign.datasets._samples import CELL_TYPES, N_PROGRAMMES, SUBTYPES_PER_LINEAGE, Samples, numbered
 
 N_SEGMENTS = 40

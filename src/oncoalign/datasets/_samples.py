@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from oncoalign._storable import text_index
+from oncoalign._data.storable import text_index
 
 CELL_TYPES = ("sim_t_cell", "sim_b_cell", "sim_myeloid", "sim_fibroblast", "sim_endothelial")
 SUBTYPES_PER_LINEAGE = 2

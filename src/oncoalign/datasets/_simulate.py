@@ -7,15 +7,15 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice, check_count, check_fits
-from oncoalign._docs import documented
-from oncoalign._storable import storable
+from oncoalign._data import keys
+from oncoalign._data.storable import storable
+from oncoalign._utils.checks import check_choice, check_count, check_fits
+from oncoalign._utils.docstrings import documented
 from oncoalign.datasets import _omics
 from oncoalign.datasets._samples import CELL_TYPES, SUBTYPES_PER_LINEAGE, Samples, draw_samples, numbered
 from oncoalign.pp._combine import combine
 
-MODALITIES = (_keys.RNA, _keys.METH, _keys.CNA, _keys.METH_PROBES)
+MODALITIES = (keys.RNA, keys.METH, keys.CNA, keys.METH_PROBES)
 N_DRUGS = 24
 N_SORTED_REPLICATES = 5
 
@@ -26,7 +26,7 @@ def simulate(
     n_tumors: int = 600,
     n_models: int = 150,
     n_genes: int = 2000,
-    modalities: Sequence[str] = (_keys.RNA, _keys.METH, _keys.CNA),
+    modalities: Sequence[str] = (keys.RNA, keys.METH, keys.CNA),
     seed: int = 0,
 ) -> MuData:
     """Simulate tumors and cell lines, with the truth that each method tries to recover.
@@ -70,7 +70,7 @@ def simulate(
     modalities = [modalities] if isinstance(modalities, str) else list(modalities)
     for modality in modalities:
         check_choice("modalities", modality, MODALITIES)
-    if not set(modalities) - {_keys.METH_PROBES}:
+    if not set(modalities) - {keys.METH_PROBES}:
         raise ValueError("`modalities` must hold one that cell lines have too: 'rna', 'meth' or 'cna'.")
     check_count("n_tumors", n_tumors, 12)
     check_count("n_models", n_models, 4)
@@ -82,10 +82,10 @@ def simulate(
     samples = draw_samples(rng, n_tumors, n_models)
     genes = _omics.draw_genes(rng, n_genes, samples)
     segments = _omics.draw_segments(rng, samples, genes)
-    methylomes = {name: _omics.Methylome(stream[name], genes) for name in (_keys.METH, _keys.METH_PROBES)}
+    methylomes = {name: _omics.Methylome(stream[name], genes) for name in (keys.METH, keys.METH_PROBES)}
     features = dict.fromkeys(MODALITIES, pd.DataFrame(index=genes.names))
-    features[_keys.METH_PROBES] = pd.DataFrame({"gene": genes.names}, index=numbered("simcg", n_genes))
-    deconvolved = _keys.METH_PROBES if _keys.METH_PROBES in modalities else _keys.METH
+    features[keys.METH_PROBES] = pd.DataFrame({"gene": genes.names}, index=numbered("simcg", n_genes))
+    deconvolved = keys.METH_PROBES if keys.METH_PROBES in modalities else keys.METH
     sorted_cells = {name: methylome.sorted_cells(N_SORTED_REPLICATES) for name, methylome in methylomes.items()}
 
     tumor, cell_line = {}, {}
@@ -93,11 +93,11 @@ def simulate(
         if name in methylomes:
             matrix = methylomes[name].betas(samples)
         else:
-            measure = _omics.expression if name == _keys.RNA else _omics.copy_number
+            measure = _omics.expression if name == keys.RNA else _omics.copy_number
             matrix = measure(stream[name], samples, genes, segments)
-        gaps = 0.03 if name != _keys.RNA and _keys.RNA in modalities else 0
+        gaps = 0.03 if name != keys.RNA and keys.RNA in modalities else 0
         tumor[name] = _measured(stream[name], matrix[:n_tumors], samples.obs[:n_tumors], features[name], gaps)
-        if name != _keys.METH_PROBES:
+        if name != keys.METH_PROBES:
             cell_line[name] = _measured(stream[name], matrix[n_tumors:], samples.obs[n_tumors:], features[name], gaps)
     mdata = combine(tumor=tumor, cell_line=cell_line)
     for part in (mdata, *mdata.mod.values()):
@@ -105,7 +105,7 @@ def simulate(
 
     responses = _drug_responses(rng, samples)
     proportions = pd.DataFrame(samples.proportions, index=samples.obs.index, columns=["cancer", *CELL_TYPES])
-    mdata.uns[_keys.SIMULATED] = storable(
+    mdata.uns[keys.SIMULATED] = storable(
         {
             "params": {"n_tumors": n_tumors, "n_models": n_models, "n_genes": n_genes, "seed": seed},
             "gene_sets": _gene_sets(genes),

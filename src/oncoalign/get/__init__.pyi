@@ -1,12 +1,12 @@
-from ._calls import calls as calls
-from ._calls import discordant_models as discordant_models
-from ._calls import model_rich_clusters as model_rich_clusters
 from ._differential import differential as differential
 from ._explain import explain_genes as explain_genes
 from ._explain import explain_pathways as explain_pathways
 from ._groups import rank_groups as rank_groups
 from ._gsea import gene_statistic as gene_statistic
 from ._gsea import gsea as gsea
+from ._labels import calls as calls
+from ._labels import discordant_models as discordant_models
+from ._labels import model_rich_clusters as model_rich_clusters
 from ._panel import panel as panel
 from ._pathways import differential_calls as differential_calls
 from ._pathways import enriched_pathways as enriched_pathways

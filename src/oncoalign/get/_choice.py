@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from oncoalign import _columns, _keys
-from oncoalign._cohort import Cohort, Selection
-from oncoalign._core.likeness import FAIR, GOOD, Likeness
-from oncoalign._core.ranking import bootstrap_ranks, fill_gaps
-from oncoalign._log import logger, some
-from oncoalign._pairs import from_obsp
+from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps
+from oncoalign._core.choice.verdict import FAIR, GOOD, Likeness
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Selection
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
 
 VERDICTS = ("good", "fair", "poor")
 #: Columns that help to recognise a sample, shown where the data has them.
@@ -24,7 +25,7 @@ SMALLEST_RIVAL = 3
 
 def annotation(cohort: Cohort, names: pd.Index) -> pd.DataFrame:
     """Return the kind, lineage and subtype of the named samples, as far as they are known."""
-    wanted = dict.fromkeys((cohort.batch_key, *ANNOTATION, cohort.find_column(_columns.USUAL_NAME)))
+    wanted = dict.fromkeys((cohort.batch_key, *ANNOTATION, cohort.find_column(headers.USUAL_NAME)))
     columns = [name for name in wanted if name and cohort.has_column(name)]
     return pd.DataFrame({name: cohort.column(name).loc[names] for name in columns}, index=names)
 
@@ -72,10 +73,10 @@ class Choice:
     @cached_property
     def likeness(self) -> Likeness | None:
         """The samples in the aligned space, if there is one that holds at least two of these tumors."""
-        if _keys.X_ALIGNED not in self.cohort.data.obsm:
+        if keys.X_ALIGNED not in self.cohort.data.obsm:
             logger.warning("Without the aligned space, no match can be judged good or poor. Run `oa.tl.align(data)`.")
             return None
-        points = np.asarray(self.cohort.data.obsm[_keys.X_ALIGNED], dtype=np.float64)
+        points = np.asarray(self.cohort.data.obsm[keys.X_ALIGNED], dtype=np.float64)
         tumors, models = points[self.cohort.is_tumor], points[~self.cohort.is_tumor]
         return Likeness(tumors, models) if np.isfinite(tumors[:, 0]).sum() > 1 else None
 

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import MAX_LOG2_EXPRESSION, check_choice
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.blocks import Rows
-from oncoalign._core.linear_model import moderated_t
-from oncoalign._docs import documented
-from oncoalign._inputs import Table
-from oncoalign._log import logger, some
-from oncoalign._screens import screened
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.stats.linear_model import moderated_t
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.inputs import Table
+from oncoalign._data.scales import MAX_LOG2_EXPRESSION
+from oncoalign._data.screens import screened
+from oncoalign._utils.checks import check_choice
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger, some
 
 
 @documented
@@ -28,7 +29,7 @@ def differential(
     screen: Table | None = None,
     id_key: str | None = None,
     trend: bool | None = None,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
@@ -126,7 +127,7 @@ def _predictor(cohort: Cohort, groupby: str, group: object, reference: object) -
         raise ValueError(f"Name the `group` to test. obs[{groupby!r}] holds {some(known, 40)}.")
     group = True if group is None else group  # flags with gaps are often saved as text
     check_choice("group", str(group), known)
-    if groupby == _keys.MODEL_RICH:  # there, a gap means outside every such cluster, not unknown
+    if groupby == keys.MODEL_RICH:  # there, a gap means outside every such cluster, not unknown
         labels = labels.fillna("")
     if reference is not None:
         check_choice("reference", str(reference), known)

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data, Selection
-from oncoalign._core.blocks import Rows
-from oncoalign._docs import documented
-from oncoalign._gene_sets import GeneSets, gene_set_table, membership
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._data.gene_sets import GeneSets, gene_set_table, membership
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign.get._choice import check_model
 
 #: The other samples' variance counts as this many tumors, which gives a small selection a usable spread.
@@ -82,8 +82,8 @@ def explain_genes(
     model: str,
     tumors: Selection | None = None,
     *,
-    layer: str | None = _keys.ALIGNED,
-    modality: str = _keys.RNA,
+    layer: str | None = keys.ALIGNED,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
@@ -139,8 +139,8 @@ def explain_pathways(
     *,
     gene_sets: GeneSets,
     min_genes: int = 5,
-    layer: str | None = _keys.ALIGNED,
-    modality: str = _keys.RNA,
+    layer: str | None = keys.ALIGNED,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign.get._choice import Choice
 
 
@@ -15,7 +15,7 @@ def rank_groups(
     data: Data,
     groupby: str = "lineage",
     *,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     min_tumors: int = 1,
     n_boot: int = 200,
     seed: int = 0,

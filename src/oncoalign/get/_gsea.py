@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice, check_count, check_unique
-from oncoalign._cohort import Cohort, Data, missing
-from oncoalign._docs import documented
-from oncoalign._gene_sets import GeneSets, membership
-from oncoalign._log import logger, some
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, missing
+from oncoalign._data.gene_sets import GeneSets, membership
+from oncoalign._utils.checks import check_choice, check_count, check_unique
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger, some
 
 
 @documented
@@ -19,7 +19,7 @@ def gene_statistic(
     result: Literal["cpc", "correction"],
     which: int | str | None = None,
     *,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.Series:
@@ -50,7 +50,7 @@ def gene_statistic(
     """
     check_choice("result", result, ("cpc", "correction"))
     adata = Cohort(data, batch_key, tumor_label).modality(modality)
-    key = _keys.CPCS if result == "cpc" else _keys.MEAN_CORRECTION
+    key = keys.CPCS if result == "cpc" else keys.MEAN_CORRECTION
     if key not in adata.varm:
         raise missing(key, "varm", list(adata.varm))
     table = adata.varm[key]
@@ -104,7 +104,7 @@ def gsea(
     """
     from scipy.stats import false_discovery_control
 
-    from oncoalign._core.gsea import enrichment
+    from oncoalign._core.stats.gsea import enrichment
 
     for name, count in {"min_size": min_size, "max_size": max_size, "n_permutations": n_permutations}.items():
         check_count(name, count)

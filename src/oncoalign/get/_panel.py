@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from oncoalign import _columns, _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data, Selection
-from oncoalign._core.likeness import FAIR
-from oncoalign._core.ranking import fill_gaps, greedy_panel
-from oncoalign._docs import documented
+from oncoalign._core.choice.ranking import fill_gaps, greedy_panel
+from oncoalign._core.choice.verdict import FAIR
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
+from oncoalign._vocabulary import headers
 from oncoalign.get._choice import Choice, annotation
 
 #: A model can cover only the tumors that count it among this best share of their models.
@@ -30,7 +31,7 @@ def panel(
     tumors: Selection | None = None,
     *,
     k: int = 5,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     patient: str | None = None,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -108,7 +109,7 @@ def panel(
 
 def _families(cohort: Cohort, patient: str | None, models: pd.Index) -> np.ndarray:
     """Give the models of one donor the same number, and a model of unknown donor a number of its own."""
-    column = patient or cohort.find_column(_columns.PATIENT)
+    column = patient or cohort.find_column(headers.PATIENT)
     alone = -1 - np.arange(len(models))
     if column is None:
         return alone

@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._cohort import Cohort, Data, missing
-from oncoalign._docs import documented
-from oncoalign._gene_sets import GeneSets, gene_set_table
-from oncoalign._multiomic.differential import PathwayTest, baselines, directions
-from oncoalign._multiomic.omics import GISTIC, RNA, SCORED, checked_omic, cohorts, driver_genes, modality_names
-from oncoalign._multiomic.pair import explain_pair
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, missing
+from oncoalign._data.gene_sets import GeneSets, gene_set_table
+from oncoalign._data.multiomic.differential import PathwayTest, baselines, directions
+from oncoalign._data.multiomic.omics import GISTIC, RNA, SCORED, checked_omic, cohorts, driver_genes, modality_names
+from oncoalign._data.multiomic.pair import explain_pair
+from oncoalign._utils.docstrings import documented
 
 N_LEADING_GENES = 5
 
@@ -45,14 +45,14 @@ def sample_profiles(
     (300, 3)
     """
     cohort = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True)
-    proportions, adata = cohort.obsm(_keys.PROPORTIONS), cohort.modality(modality)
+    proportions, adata = cohort.obsm(keys.PROPORTIONS), cohort.modality(modality)
     if tumor not in proportions.index:
         raise ValueError(f"{tumor!r} is not a deconvolved tumor. Name one that has a row in obsm['proportions'].")
-    for key in (_keys.RNA_PROFILES, _keys.METH_PROFILES):
+    for key in (keys.RNA_PROFILES, keys.METH_PROFILES):
         if key in adata.varm:
             return adata.varm[key] * proportions.loc[tumor].to_numpy()
     if modality == RNA:
-        raise missing(_keys.RNA_PROFILES, "varm", list(adata.varm))
+        raise missing(keys.RNA_PROFILES, "varm", list(adata.varm))
     raise ValueError(f"Modality {modality!r} was not deconvolved. Name the one that was, such as 'meth_probes'.")
 
 
@@ -164,7 +164,7 @@ def pair_genes(
     data: Data,
     tumor: str,
     model: str,
-    key: str = _keys.PATHWAY_SIMILARITY,
+    key: str = keys.PATHWAY_SIMILARITY,
     *,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -202,7 +202,7 @@ def pair_pathways(
     data: Data,
     tumor: str,
     model: str,
-    key: str = _keys.PATHWAY_SIMILARITY,
+    key: str = keys.PATHWAY_SIMILARITY,
     *,
     batch_key: str | None = None,
     tumor_label: str | None = None,

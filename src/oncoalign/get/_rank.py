@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data, Selection
-from oncoalign._docs import documented
-from oncoalign._pairs import from_obsp
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign.get._choice import Choice, annotation, check_model
 
 #: Two rankings disagree on a model whose places in them lie more than this share of the list apart.
@@ -21,7 +21,7 @@ def rank_models(
     data: Data,
     tumors: Selection | None = None,
     *,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     groupby: str | None = None,
     n_boot: int = 200,
     seed: int = 0,
@@ -86,7 +86,7 @@ def model_gaps(
     data: Data,
     groupby: str = "lineage",
     *,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
@@ -117,7 +117,7 @@ def model_gaps(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
-    cohort.obsm(_keys.X_ALIGNED)  # a gap cannot be told without verdicts
+    cohort.obsm(keys.X_ALIGNED)  # a gap cannot be told without verdicts
     rows = {}
     for name, selected in choice.groups(groupby):
         table = choice.rank(selected).join(choice.judge(selected)).dropna()
@@ -145,7 +145,7 @@ def nearest_tumors(
     model: str,
     *,
     k: int = 25,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
@@ -189,7 +189,7 @@ def consensus_ranking(
     data: Data,
     tumors: Selection | None = None,
     *,
-    keys: Sequence[str] = (_keys.SIMILARITY, _keys.PATHWAY_SIMILARITY),
+    keys: Sequence[str] = (keys.SIMILARITY, keys.PATHWAY_SIMILARITY),
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign._checks import check_unique
-from oncoalign._log import some
+from oncoalign._utils.checks import check_unique
+from oncoalign._utils.log import some
 
 TREATMENT_COLUMNS = ("patient", "drug", "start", "end")
 SURVIVAL_COLUMNS = ("OS", "OS.time", "PFI", "PFI.time")

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._pairs import from_obsp
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.checks import check_choice
+from oncoalign._utils.docstrings import documented
 
 
 @documented
 def similarity(
-    data: Data, key: str = _keys.SIMILARITY, *, batch_key: str | None = None, tumor_label: str | None = None
+    data: Data, key: str = keys.SIMILARITY, *, batch_key: str | None = None, tumor_label: str | None = None
 ) -> pd.DataFrame:
     """Return a similarity as a table of tumors by models.
 
@@ -52,7 +52,7 @@ def projected_similarity(query: Data, *, kind: str | None = None) -> pd.DataFram
     One row for each projected sample and one column for each reference sample.
     """
     cohort = Cohort(query, all_tumors_by_default=True)
-    reference = cohort.uns(_keys.PROJECT)
+    reference = cohort.uns(keys.PROJECT)
     check_choice("kind", kind, (None, *sorted(set(reference["kinds"]))))
-    table = cohort.obsm(_keys.SIMILARITY).set_axis(pd.Index(reference["samples"]), axis=1)
+    table = cohort.obsm(keys.SIMILARITY).set_axis(pd.Index(reference["samples"]), axis=1)
     return table if kind is None else table.loc[:, reference["kinds"] == kind]

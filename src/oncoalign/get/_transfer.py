@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_fits
-from oncoalign._cohort import Cohort, Data, Selection
-from oncoalign._core.transfer import Transferred
-from oncoalign._docs import documented
-from oncoalign._log import some
+from oncoalign._core.choice.screen_transfer import Transferred
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import some
 
 
 @documented
@@ -50,7 +50,7 @@ def screen_predictions(
     (14400, 6)
     """
     cohort = Cohort(data, batch_key, tumor_label)
-    if _keys.transferred(key) not in data.obsm:
+    if keys.transferred(key) not in data.obsm:
         raise ValueError(f"No screen is stored as {key!r}. Run `oa.tl.transfer_screen(data, screen)` first.")
     stored = pd.Index(list(cohort.uns(key)["features"]))
     wanted = stored if features is None else pd.Index([features] if isinstance(features, str) else features).unique()
@@ -59,7 +59,7 @@ def screen_predictions(
     names = cohort.select_tumors(tumors)
     check_fits(40 * len(names) * len(wanted), "This table", "Choose fewer `tumors` or `features`.")
     cells = np.ix_(cohort.positions(names), stored.get_indexer(wanted))
-    found = Transferred(*(data.obsm[_keys.transferred(key, part)][cells].ravel() for part in Transferred._fields))
+    found = Transferred(*(data.obsm[keys.transferred(key, part)][cells].ravel() for part in Transferred._fields))
     return pd.DataFrame(
         {
             "tumor": pd.Categorical.from_codes(np.repeat(np.arange(len(names)), len(wanted)), names),

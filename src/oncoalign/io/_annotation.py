@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncoalign import _columns
+from oncoalign._vocabulary import headers
 from oncoalign.io._layout import open_table
 from oncoalign.io._open import PathName
 from oncoalign.io._table import as_text, read_columns
 
-PROBE_GENES = ("ucscrefgenename", "genenames", *_columns.SYMBOL)
+PROBE_GENES = ("ucscrefgenename", "genenames", *headers.SYMBOL)
 REGIONS = ("ucscrefgenegroup", "region")
 DISTANCES = ("disttotss", "positiontotss", "distancetotss")
 
@@ -18,8 +18,8 @@ HGNC_COLUMNS = {
     "symbol": ("symbol", "approvedsymbol"),
     "hgnc_id": ("hgncid",),
     "locus_group": ("locusgroup",),
-    "entrez_id": _columns.ENTREZ,
-    "ensembl_gene_id": _columns.ENSEMBL,
+    "entrez_id": headers.ENTREZ,
+    "ensembl_gene_id": headers.ENSEMBL,
     "prev_symbol": ("prevsymbol", "previoussymbols"),
     "alias_symbol": ("aliassymbol", "aliassymbols"),
     "status": ("status",),
@@ -48,7 +48,7 @@ def read_manifest(path: PathName) -> pd.DataFrame:
     >>> oa.io.read_manifest("humanmethylation450_15017482_v1-2.csv")  # doctest: +SKIP
     """
     with open_table(Path(path)) as layout:
-        wanted = {"probe": (*_columns.PROBE, "name", "column1"), "gene": PROBE_GENES, "region": (*REGIONS, *DISTANCES)}
+        wanted = {"probe": (*headers.PROBE, "name", "column1"), "gene": PROBE_GENES, "region": (*REGIONS, *DISTANCES)}
         table = read_columns(layout, wanted, "a methylation manifest").dropna(subset=["probe", "gene"])
     genes, regions = table["gene"].str.split(";"), table["region"].fillna("").str.split(";")
     # One region may stand for all of a probe's genes.
@@ -60,9 +60,9 @@ def read_manifest(path: PathName) -> pd.DataFrame:
         )
     table = table.assign(gene=genes, region=regions).explode(["gene", "region"], ignore_index=True)
     table = table.apply(as_text).dropna(subset="gene")
-    if not _columns.find(layout.header, REGIONS):
+    if not headers.find(layout.header, REGIONS):
         distance = pd.to_numeric(table["region"], errors="coerce")
-        upstream = distance.abs() if _columns.find(layout.header, ["distancetotss"]) else -distance  # 27K has no sign
+        upstream = distance.abs() if headers.find(layout.header, ["distancetotss"]) else -distance  # 27K has no sign
         named = np.select([upstream.between(0, 200), upstream.between(0, 1500)], ["TSS200", "TSS1500"], "Body")
         table["region"] = pd.Series(named, index=table.index, dtype=object).where(distance.notna())
     return table.drop_duplicates(ignore_index=True)
@@ -88,7 +88,7 @@ def read_hgnc(path: PathName) -> pd.DataFrame:
     >>> oa.io.read_hgnc("hgnc_complete_set.txt")  # doctest: +SKIP
     """
     with open_table(Path(path)) as layout:
-        wanted = {key: names for key, names in HGNC_COLUMNS.items() if _columns.find(layout.header, names)}
+        wanted = {key: names for key, names in HGNC_COLUMNS.items() if headers.find(layout.header, names)}
         table = read_columns(layout, {"symbol": HGNC_COLUMNS["symbol"], **wanted}, "an HGNC table")
     table = table.reindex(columns=list(HGNC_COLUMNS)).astype(object)
     is_withdrawn = (table.pop("status").astype(str) + table["symbol"].astype(str)).str.contains(

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _columns
-from oncoalign._checks import check_unique
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
-from oncoalign._storable import storable
-from oncoalign.io._barcodes import is_normal, parse_barcodes
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.storable import storable
+from oncoalign._utils.checks import check_unique
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.barcodes import is_normal, parse_barcodes
 from oncoalign.io._open import PathName
 from oncoalign.io._samples import read_samples
 
@@ -53,7 +53,7 @@ def attach_samples(
     adata = as_anndata(data, "The table")
     sheet = samples if isinstance(samples, pd.DataFrame) else read_samples(samples)
     rows = _best_rows(adata.obs_names, sheet, column)
-    of_patients = _columns.plain(sheet.index.name) in _columns.PATIENT
+    of_patients = headers.plain(sheet.index.name) in headers.PATIENT
     if of_patients and (rows < 0).all() and "patient" in adata.obs:
         rows = _look_up(adata.obs["patient"].astype(object), sheet.index.to_series())
     if (rows < 0).all():
@@ -90,9 +90,9 @@ def _best_rows(names: pd.Index, sheet: pd.DataFrame, column: str | None) -> np.n
         if column not in candidates:
             raise ValueError(f"The sample sheet has no column {column!r}. Choose from {some(candidates, 20)}.")
         candidates = {column: candidates[column]}
-    elif _columns.plain(sheet.index.name) in _columns.SAMPLE and parse_barcodes(names)["code"].count():
+    elif headers.plain(sheet.index.name) in headers.SAMPLE and parse_barcodes(names)["code"].count():
         # In a sheet of samples, the patient would give a metastasis the row of its primary.
-        candidates = {name: keys for name, keys in candidates.items() if _columns.plain(name) not in _columns.PATIENT}
+        candidates = {name: keys for name, keys in candidates.items() if headers.plain(name) not in headers.PATIENT}
     matches = {name: _match(names, keys) for name, keys in candidates.items()}
     counts = {name: int((rows >= 0).sum()) for name, rows in matches.items()}
     if not any(counts.values()):
@@ -101,7 +101,7 @@ def _best_rows(names: pd.Index, sheet: pd.DataFrame, column: str | None) -> np.n
     rivals = [
         name for name in ties if ((matches[name] != matches[best]) & (matches[name] >= 0) & (matches[best] >= 0)).any()
     ]
-    if rivals and _columns.plain(best) not in _columns.SAMPLE:
+    if rivals and headers.plain(best) not in headers.SAMPLE:
         raise ValueError(
             f"The columns {some([best, *rivals])} of the sheet all hold the names. Pick one with `column=`."
         )
@@ -118,7 +118,7 @@ def _look_up(wanted: pd.Series, keys: pd.Series) -> np.ndarray:
 def _loose(name: str) -> str:
     """Drop case, punctuation, and the X that R puts before a digit. A sign at the end, as in `CD34+`, counts."""
     bare = name[1:] if name[:1] == "X" and name[1:2].isdigit() else name
-    return _columns.plain(unicodedata.normalize("NFKD", bare)) + name[len(name.rstrip("+-")) :]
+    return headers.plain(unicodedata.normalize("NFKD", bare)) + name[len(name.rstrip("+-")) :]
 
 
 def _match(names: pd.Index, keys: pd.Series) -> np.ndarray:

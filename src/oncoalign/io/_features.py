@@ -6,14 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncoalign import _columns
-from oncoalign._core.blocks import Rows
-from oncoalign._log import logger, some
-from oncoalign.io._identifiers import ENSEMBL, ENTREZ, FAMILIAR_SYMBOLS, ID_FORMS, PROBES, SYMBOL, id_system, share
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.identifiers import (
+    ENSEMBL,
+    ENTREZ,
+    FAMILIAR_SYMBOLS,
+    ID_FORMS,
+    PROBES,
+    SYMBOL,
+    id_system,
+    share,
+)
 from oncoalign.io._table import as_text
 
 #: Rows that tools and people add below or above the genes.
-SUMMARY_ROWS = rf"N_(?:unmapped|multimapping|noFeature|ambiguous)|__\w+|(?:NA_)+NA|{_columns.FOOTER}"
+SUMMARY_ROWS = rf"N_(?:unmapped|multimapping|noFeature|ambiguous)|__\w+|(?:NA_)+NA|{headers.FOOTER}"
 
 _MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|may|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 DATES = (
@@ -52,7 +61,7 @@ def gene_ids(names: pd.Series, labels: pd.DataFrame) -> pd.DataFrame:
         system = id_system(column)
         if system == ENSEMBL:
             ids["ensembl_id"] = ids["ensembl_id"].where(ids["ensembl_id"].notna(), split_ids(column)["ensembl_id"])
-        elif "entrez" in _columns.plain(name) or (system == ENTREZ and _columns.plain(name) in _columns.ENTREZ):
+        elif "entrez" in headers.plain(name) or (system == ENTREZ and headers.plain(name) in headers.ENTREZ):
             entrez = split_ids(column)["entrez_id"]  # cBioPortal and GISTIC write 0 or a negative number for none
             ids["entrez_id"] = ids["entrez_id"].where(ids["entrez_id"].notna(), entrez.where(entrez != "0"))
     if symbols := _symbol_column(labels.drop(columns=[names.name], errors="ignore"), names):
@@ -70,16 +79,16 @@ def gene_ids(names: pd.Series, labels: pd.DataFrame) -> pd.DataFrame:
 
 def _symbol_column(labels: pd.DataFrame, names: pd.Series) -> str | None:
     """Find a column of symbols, if the names themselves are something else."""
-    if _columns.plain(names.name) in _columns.SYMBOL and id_system(names) == SYMBOL:
+    if headers.plain(names.name) in headers.SYMBOL and id_system(names) == SYMBOL:
         return None
     texts = [
         str(name) for name, column in labels.items() if id_system(column) == SYMBOL and share(column, r"\S+") > 0.9
     ]
-    if named := _columns.find(texts, _columns.SYMBOL):
+    if named := headers.find(texts, headers.SYMBOL):
         return named
     if share(names, FAMILIAR_SYMBOLS) > 0.1:
         return None
-    if id_system(names) != SYMBOL and (named := _columns.find(texts, ("description", "name"))):
+    if id_system(names) != SYMBOL and (named := headers.find(texts, ("description", "name"))):
         return named
     return next((name for name in texts if share(labels[name], FAMILIAR_SYMBOLS) > 0.1), None)
 
@@ -91,7 +100,7 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
     others = labels.iloc[:, 1:]
     if id_system(own) == PROBES:
         var, names = others, own
-    elif _columns.find(labels, ("avgcoverage", "cpgsiteshg19")):
+    elif headers.find(labels, ("avgcoverage", "cpgsiteshg19")):
         var, names = others.assign(gene=_window_genes(labels)), own
         repeat = names.groupby(names).cumcount().fillna(0).astype(int)  # CCLE gives different clusters one id
         names = names.where(repeat == 0, names + "#" + (repeat + 1).astype(str).astype(object))
@@ -99,8 +108,8 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
         ids = gene_ids(own, labels)
         is_bare_id = ids["symbol"].isna() & own.notna() & ~own.str.contains("|", regex=False, na=False)
         names = ids.bfill(axis=1).iloc[:, 0].mask(is_bare_id, own)
-        known = (*_columns.SYMBOL, *_columns.ENSEMBL, *_columns.ENTREZ)
-        rest = others[[name for name in others if _columns.plain(name) not in known]]
+        known = (*headers.SYMBOL, *headers.ENSEMBL, *headers.ENTREZ)
+        rest = others[[name for name in others if headers.plain(name) not in known]]
         var = pd.concat([ids[["ensembl_id", "entrez_id"]].dropna(axis=1, how="all"), rest], axis=1)
     is_summary = own.str.fullmatch(SUMMARY_ROWS, case=False, na=False).astype(bool)
     return var.set_axis(pd.Index(names.mask(is_summary), dtype=object).rename(None))
@@ -108,7 +117,7 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
 
 def _window_genes(labels: pd.DataFrame) -> pd.Series:
     """Return the gene of each RRBS window: from its own column, or from an id such as `SGIP1_1_66998638_66999638`."""
-    if column := _columns.find(labels, _columns.SYMBOL):
+    if column := headers.find(labels, headers.SYMBOL):
         return labels[column]
     form = r"^(?!chr[\dXY]+_\d+_\d+$)(.+?)_(?:(?:chr)?[\dXYMT]+_\d+_)?\d+$"
     return labels.iloc[:, 0].str.extract(form, expand=False)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncoalign import _columns
-from oncoalign._checks import check_fits
-from oncoalign._log import logger, progress, some
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.log import logger, progress, some
+from oncoalign._vocabulary import headers
 from oncoalign.io._grid import SMALLER, Grid
 from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._samples import read_sheet
@@ -20,15 +20,15 @@ KEPT_LABELS = ("genename", "genetype", "genesymbol")
 
 def is_single_sample(layout: Layout) -> bool:
     """Say whether a table's columns are measurements of one sample, which the file does not name."""
-    return _columns.find(layout.header, MEASUREMENTS) is not None if layout.header else len(layout.rows[0]) == 2
+    return headers.find(layout.header, MEASUREMENTS) is not None if layout.header else len(layout.rows[0]) == 2
 
 
 def read_single_sample(layout: Layout, value: str | None, decimal: str | None = None) -> Grid:
     """Read one sample. Its column is named after the measurement."""
     if layout.header:
-        wanted = [_columns.plain(value)] if value else MEASUREMENTS
+        wanted = [headers.plain(value)] if value else MEASUREMENTS
         column = require(layout, wanted, value or "tpm", "a file of one sample")
-        labels = [layout.names[0], *(name for name in layout.header[1:] if _columns.plain(name) in KEPT_LABELS)]
+        labels = [layout.names[0], *(name for name in layout.header[1:] if headers.plain(name) in KEPT_LABELS)]
         cells = read_cells(layout, [*labels, column])
     else:
         column = "value"
@@ -40,7 +40,7 @@ def read_single_sample(layout: Layout, value: str | None, decimal: str | None = 
 def _find_sheet(folder: Path) -> Path:
     for place in (folder, folder.resolve().parent):
         sheets = sorted(
-            path for path in place.iterdir() if "samplesheet" in _columns.plain(path.name) and path.is_file()
+            path for path in place.iterdir() if "samplesheet" in headers.plain(path.name) and path.is_file()
         )
         if len(sheets) == 1:
             return sheets[0]
@@ -66,19 +66,19 @@ def _pick(namesakes: list[Path], file_id: str) -> Path | None:
 def _listed_files(folder: Path, sheet_path: Path) -> tuple[pd.DataFrame, list[Path]]:
     """Return the sheet's rows for the files that are here, one for each sample, and those files."""
     sheet = read_sheet(sheet_path)
-    if (name := _columns.find(sheet, ["filename"])) is None:
+    if (name := headers.find(sheet, ["filename"])) is None:
         raise ValueError(f"{sheet_path} has no column 'File Name'. Give the sample sheet from the GDC's cart.")
     present: dict[str, list[Path]] = {}
     for path in folder.rglob("*"):
         present.setdefault(path.name.removesuffix(".gz"), []).append(path)
-    ids = sheet[_columns.find(sheet, ["fileid"]) or name]
+    ids = sheet[headers.find(sheet, ["fileid"]) or name]
     found = [
         _pick(present.get(str(file).removesuffix(".gz"), []), id_) for file, id_ in zip(sheet[name], ids, strict=True)
     ]
     paths = pd.Series(found, index=sheet.index, dtype=object)
     if paths.isna().all():
         raise FileNotFoundError(f"{folder} holds none of the files in {sheet_path}. Unpack the download there.")
-    if kind := _columns.find(sheet, ["datatype"]):
+    if kind := headers.find(sheet, ["datatype"]):
         kinds = sheet[kind][paths.notna()].unique()
         if len(kinds) > 1:
             raise ValueError(f"{folder} mixes {some(kinds)}. Give each type of data a folder of its own.")

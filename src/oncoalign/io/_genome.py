@@ -6,22 +6,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncoalign import _columns
+from oncoalign._vocabulary import headers
 from oncoalign.io._layout import open_table
 from oncoalign.io._open import PathName, open_text
 from oncoalign.io._table import numbers_in, read_columns
 
-PLACE = {"chrom": _columns.CHROM, "start": _columns.START, "end": _columns.END}
+PLACE = {"chrom": headers.CHROM, "start": headers.START, "end": headers.END}
 SEGMENT_VALUES = ("segmean", "segmentmean", "segmentcopynumber", "copynumber", "log2ratio", "log2", "value")
-SEGMENTS = {"sample": (*_columns.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
+SEGMENTS = {"sample": (*headers.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
 CHROMOSOME_ALIASES = {"23": "X", "24": "Y", "M": "MT"}
 
 
 def has_segment_columns(header: list[str]) -> bool:
     """Say whether a header has a place and a value, and no genes."""
-    names = set(map(_columns.plain, header[:50]))
+    names = set(map(headers.plain, header[:50]))
     return all(names.intersection(options) for options in (*PLACE.values(), SEGMENT_VALUES)) and not any(
-        names.intersection(options) for options in (_columns.SYMBOL, _columns.PROBE)
+        names.intersection(options) for options in (headers.SYMBOL, headers.PROBE)
     )
 
 
@@ -62,10 +62,10 @@ def read_segments(path: PathName) -> pd.DataFrame:
     """
     with open_table(Path(path)) as layout:
         # The format fixes no names, only that the sample stands before the chromosome.
-        before = [a for a, b in pairwise(map(_columns.plain, layout.names)) if b in _columns.CHROM]
+        before = [a for a, b in pairwise(map(headers.plain, layout.names)) if b in headers.CHROM]
         wanted = SEGMENTS | {"sample": (*SEGMENTS["sample"], *before)}
-        default = _columns.find(layout.header, ["isdefaultentryformodel"])
-        table = read_columns(layout, wanted | ({"default": [_columns.plain(default)]} if default else {}), "segments")
+        default = headers.find(layout.header, ["isdefaultentryformodel"])
+        table = read_columns(layout, wanted | ({"default": [headers.plain(default)]} if default else {}), "segments")
     if default:
         table = table[table.pop("default").str.lower().isin(["yes", "true"])]
     table = _placed(table, "sample", layout.path, layout.separator)
@@ -96,7 +96,7 @@ def read_gene_positions(path: PathName) -> pd.DataFrame:
         table, separator = _gtf_genes(path) if "gtf" in suffixes else _bed_genes(path), "\t"
     else:
         with open_table(path) as layout:
-            wanted = {"gene": (*_columns.SYMBOL, "name"), **PLACE}
+            wanted = {"gene": (*headers.SYMBOL, "name"), **PLACE}
             table, separator = read_columns(layout, wanted, "a table of gene positions"), layout.separator
     table = _placed(table.dropna(subset="gene"), "gene", path, separator)
     if table.empty:

@@ -16,10 +16,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from oncoalign._checks import check_fits
-from oncoalign._columns import FEATURE, PATIENT, SAMPLE, is_label, plain
-from oncoalign._core.blocks import row_slices
-from oncoalign._log import logger, some
+from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary.headers import FEATURE, PATIENT, SAMPLE, is_label, plain
 from oncoalign.io._layout import Layout, Row
 from oncoalign.io._numbers import decimal_mark, is_fraction, is_number, is_text, to_numbers
 

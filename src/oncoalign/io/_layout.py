@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from oncoalign._columns import FEATURE, IDENTIFYING, SAMPLE, SYMBOL, plain
+from oncoalign._vocabulary.headers import FEATURE, IDENTIFYING, SAMPLE, SYMBOL, plain
 from oncoalign.io._numbers import is_number, is_text
 from oncoalign.io._open import WORKBOOKS, open_text, workbook_as_text
 

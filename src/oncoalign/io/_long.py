@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncoalign import _columns
-from oncoalign._checks import check_fits
-from oncoalign._log import logger, some
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
 from oncoalign.io._grid import SMALLER, Grid
 from oncoalign.io._layout import Layout
 from oncoalign.io._table import numbers_in, read_cells
@@ -18,17 +18,17 @@ COMPOUNDS = ("drugname", "drug", "compound", "name")
 
 def long_columns(header: list[str], value: str | None) -> tuple[str, list[str], str] | None:
     """Return the columns of samples, of features' labels, and of values, if the table has all three."""
-    sample = _columns.find(header, _columns.SAMPLE)
-    features = [name for name in header if _columns.plain(name) in _columns.FEATURE]
-    if not features and (compound := _columns.find(header, COMPOUNDS)):
+    sample = headers.find(header, headers.SAMPLE)
+    features = [name for name in header if headers.plain(name) in headers.FEATURE]
+    if not features and (compound := headers.find(header, COMPOUNDS)):
         features = [compound]
-    column = _columns.find(header, [_columns.plain(value)] if value else VALUES)
+    column = headers.find(header, [headers.plain(value)] if value else VALUES)
     return (sample, features, column) if sample and features and column else None
 
 
 def check_not_long(labels: pd.DataFrame, columns: pd.Index, path: Path) -> None:
     """Refuse a table that names both a sample and a feature in each row, but was not recognized as long."""
-    names = [_columns.find(labels, options) for options in (_columns.SAMPLE, (*_columns.FEATURE, *COMPOUNDS))]
+    names = [headers.find(labels, options) for options in (headers.SAMPLE, (*headers.FEATURE, *COMPOUNDS))]
     if all(name and 1 < labels[name].nunique() <= len(labels) / 2 for name in names):
         raise ValueError(
             f"{path} has one measurement to a row. Read it from a text file, with `value=` one of {some(columns)}."
@@ -49,7 +49,7 @@ def read_long(layout: Layout, sample: str, features: list[str], value: str, deci
     check_fits(4 * len(labels) * len(samples), f"Reading {layout.path}", SMALLER)
 
     pairs = pd.Series(values).groupby(rows * len(samples) + columns)
-    if _columns.plain(features[0]) not in COMPOUNDS:  # a screen may test a compound twice
+    if headers.plain(features[0]) not in COMPOUNDS:  # a screen may test a compound twice
         _check_agree(cells[[sample, features[0]]][(pairs.transform("nunique") > 1).to_numpy()], layout.path)
     means = pairs.mean()
     matrix = np.full((len(labels), len(samples)), np.nan, dtype=np.float32)

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _columns
-from oncoalign._checks import check_choice, check_unique
-from oncoalign._log import logger, some
-from oncoalign._storable import storable, text_index
-from oncoalign.io._barcodes import is_normal
+from oncoalign._data.storable import storable, text_index
+from oncoalign._utils.checks import check_choice, check_unique
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.barcodes import is_normal
+from oncoalign._vocabulary.identifiers import gene_likeness
 from oncoalign.io._features import best_of_each, name_features
 from oncoalign.io._gdc import is_single_sample, read_folder, read_single_sample
 from oncoalign.io._genome import has_segment_columns
 from oncoalign.io._grid import Grid, keep_in_place, read_grid
-from oncoalign.io._identifiers import gene_likeness
 from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._long import check_not_long, long_columns, read_long
 from oncoalign.io._open import PathName, check_is_data
@@ -135,7 +135,7 @@ def _text_grid(
 def _parquet_grid(path: Path, labels: Collection[str]) -> Grid:
     check_is_data(path)
     frame = read_parquet(path)
-    names = [n for n, dtype in frame.dtypes.items() if dtype.kind not in "iuf" or n in labels or _columns.is_label(n)]
+    names = [n for n, dtype in frame.dtypes.items() if dtype.kind not in "iuf" or n in labels or headers.is_label(n)]
     if not names or len(names) == frame.shape[1]:
         raise ValueError(f"{path} needs a column or index of names, and columns of numbers. Save it with both.")
     numbers = frame.drop(columns=names)
@@ -189,10 +189,10 @@ def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
 
 def _name_samples(labels: pd.DataFrame, path: Path) -> tuple[np.ndarray, pd.DataFrame]:
     """Return the rows to keep, and their `obs`. DepMap lists a model once for each time that it was sequenced."""
-    name = _columns.find(labels, _columns.SAMPLE[:2]) or labels.columns[0]
-    keep = ~labels[name].fillna("").str.fullmatch(f"|{_columns.FOOTER}", case=False).astype(bool)
+    name = headers.find(labels, headers.SAMPLE[:2]) or labels.columns[0]
+    keep = ~labels[name].fillna("").str.fullmatch(f"|{headers.FOOTER}", case=False).astype(bool)
     _report_unnamed(labels[[name]], "sample", path)
-    if default := _columns.find(labels, ["isdefaultentryformodel"]):
+    if default := headers.find(labels, ["isdefaultentryformodel"]):
         keep &= labels[default].str.lower().isin(["yes", "true"])
     obs = labels[keep].set_index(name)
     return np.flatnonzero(keep), obs.apply(as_text) if obs.shape[1] else obs

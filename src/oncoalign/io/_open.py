@@ -15,7 +15,7 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
-from oncoalign._log import some
+from oncoalign._utils.log import some
 
 PathName: TypeAlias = str | PathLike[str]
 

@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
-from oncoalign import _columns
-from oncoalign._log import some
-from oncoalign.io._identifiers import gene_likeness
+from oncoalign._utils.log import some
+from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.identifiers import gene_likeness
 
 Axis: TypeAlias = Literal["rows", "columns"]
 
@@ -21,27 +21,27 @@ UNNAMED = ("column1", "index", "unnamed0")
 def without_row_count(labels: pd.DataFrame) -> pd.DataFrame:
     """Drop an unnamed first column of numbers, if there are other labels."""
     numbers = pd.to_numeric(labels.iloc[:, 0], errors="coerce")
-    is_unnamed = _columns.plain(labels.columns[0]) in UNNAMED
+    is_unnamed = headers.plain(labels.columns[0]) in UNNAMED
     return labels.iloc[:, 1:] if labels.shape[1] > 1 and is_unnamed and numbers.notna().all() else labels
 
 
 def identifier_first(labels: pd.DataFrame) -> pd.DataFrame:
     """Put the column that names the rows before any that only describe them, such as a chromosome."""
     labels = without_row_count(labels)
-    names = [name for name in labels if _columns.plain(name) in _columns.IDENTIFYING]
+    names = [name for name in labels if headers.plain(name) in headers.IDENTIFYING]
     first = labels.columns[0]
-    if names and first not in names and _columns.is_label(first) and _columns.plain(first) not in UNNAMED:
+    if names and first not in names and headers.is_label(first) and headers.plain(first) not in UNNAMED:
         return labels[[names[0], *labels.columns.drop(names[0])]]
     return labels
 
 
 def evidence_for_rows(labels: pd.DataFrame, columns: pd.Index) -> float:
     """Return a score that is positive if the rows are genes, and negative if the columns are."""
-    corner = _columns.plain(labels.columns[0])
-    says_samples = corner in _columns.SAMPLE and corner != "sample"  # Xena heads its genes with "sample"
+    corner = headers.plain(labels.columns[0])
+    says_samples = corner in headers.SAMPLE and corner != "sample"  # Xena heads its genes with "sample"
     scores = [gene_likeness(column) for _, column in labels.iloc[:, :3].items()]
     rows = scores[0] if abs(scores[0]) >= MARGIN else max(scores, key=abs)
-    return rows - gene_likeness(columns) + CORNER * ((corner in _columns.FEATURE) - says_samples)
+    return rows - gene_likeness(columns) + CORNER * ((corner in headers.FEATURE) - says_samples)
 
 
 def gene_axis(labels: pd.DataFrame, columns: pd.Index, where: object) -> Axis:

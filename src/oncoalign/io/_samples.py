@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncoalign import _columns
-from oncoalign._checks import check_unique
-from oncoalign._log import logger, some
-from oncoalign._storable import text_index
-from oncoalign.io._barcodes import parse_barcodes
+from oncoalign._data.storable import text_index
+from oncoalign._utils.checks import check_unique
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.barcodes import parse_barcodes
+from oncoalign._vocabulary.lineages import lineage_of
 from oncoalign.io._layout import Layout, open_table
-from oncoalign.io._lineages import lineage_of
 from oncoalign.io._open import PathName
 from oncoalign.io._orientation import without_row_count
 from oncoalign.io._table import numbers_in, read_cells
@@ -58,7 +58,7 @@ def read_samples(path: PathName, *, index: str | None = None, sheet: str | None 
     >>> oa.io.read_samples("Model.csv")[["lineage", "subtype", "patient"]]  # doctest: +SKIP
     """
     samples = read_sheet(Path(path), index, sheet)
-    if _columns.find(samples, ["filename"]):  # the GDC lists files, of which a sample may have several
+    if headers.find(samples, ["filename"]):  # the GDC lists files, of which a sample may have several
         samples = samples[~samples.index.duplicated()]
     check_unique(samples.index, "sample names", f"{path} (column {samples.index.name!r}; `index=` names another)")
     return samples
@@ -74,7 +74,7 @@ def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -
         raise ValueError(f"{path} has no column {index!r}. Choose `index` from {some(cells.columns, 20)}.")
     index = index or _index_column(cells)
     names = cells[index]
-    if ccle := _columns.find(cells, ["ccleid"]):  # some CCLE lines have no DepMap id
+    if ccle := headers.find(cells, ["ccleid"]):  # some CCLE lines have no DepMap id
         names = names.where(names.notna(), cells[ccle])
     if names.isna().all():
         raise ValueError(f"Column {index!r} of {path} is empty. Fill in the sample names, or name them with `index=`.")
@@ -90,21 +90,21 @@ def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -
 def _index_column(cells: pd.DataFrame) -> str:
     distinct = [str(name) for name, column in cells.items() if column.count() and column.dropna().is_unique]
     # A column with gaps would cost rows, except in CCLE's sheet, where the CCLE name fills them.
-    complete = distinct if _columns.find(cells, ["ccleid"]) else [n for n in distinct if cells[n].notna().all()]
+    complete = distinct if headers.find(cells, ["ccleid"]) else [n for n in distinct if cells[n].notna().all()]
     return (
-        _columns.find(complete, _columns.SAMPLE)
-        or _columns.find(complete, ("id", "name"))
-        or _columns.find(distinct, _columns.SAMPLE)
-        or _columns.find(cells, _columns.SAMPLE[:8])
-        or _columns.find(distinct, ("id", "name", *_columns.PATIENT))
+        headers.find(complete, headers.SAMPLE)
+        or headers.find(complete, ("id", "name"))
+        or headers.find(distinct, headers.SAMPLE)
+        or headers.find(cells, headers.SAMPLE[:8])
+        or headers.find(distinct, ("id", "name", *headers.PATIENT))
         or next(iter(distinct), cells.columns[0])
     )
 
 
 def _typed(column: pd.Series, layout: Layout) -> pd.Series:
     """Convert a column of numbers, unless they are names or ids."""
-    name = _columns.plain(column.name)
-    is_name = name in _columns.IDENTIFYING or name.endswith(("id", "name", "code"))
+    name = headers.plain(column.name)
+    is_name = name in headers.IDENTIFYING or name.endswith(("id", "name", "code"))
     if not is_name and not column.str.match(r"0\d", na=False).any():
         with suppress(ValueError):
             return pd.Series(numbers_in(column, layout.path, layout.separator), index=column.index)
@@ -113,7 +113,7 @@ def _typed(column: pd.Series, layout: Layout) -> pd.Series:
 
 def _standard_columns(cells: pd.DataFrame) -> dict[str, pd.Series]:
     def column(*names: str) -> pd.Series | None:
-        return cells[found] if (found := _columns.find(cells, names)) else None
+        return cells[found] if (found := headers.find(cells, names)) else None
 
     marker = next((name for name in LAYOUTS if column(name) is not None), "")
     sites, subtypes = LAYOUTS.get(marker, ((), ()))
@@ -124,7 +124,7 @@ def _standard_columns(cells: pd.DataFrame) -> dict[str, pd.Series]:
         lineage = pd.Series([lineages[row] for row in rows], index=cells.index, dtype=object)
     # The old DepMap sheet's own `Subtype` is free text, and its `lineage_subtype` is the vocabulary.
     subtype = column(*subtypes, "subtype") if marker == "lineagesubtype" else column("subtype", *subtypes)
-    patient = column(*_columns.PATIENT)
+    patient = column(*headers.PATIENT)
     if patient is None and (barcodes := parse_barcodes(cells.index)["patient"].set_axis(cells.index)).count():
         donors = cells.index.str.extract(r"^(THR?\d+_\d+)_S\d+$", expand=False)  # Treehouse's own samples
         patient = barcodes.where(barcodes.notna(), donors)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from oncoalign._checks import check_unique
-from oncoalign._columns import FOOTER, find
-from oncoalign._log import some
+from oncoalign._utils.checks import check_unique
+from oncoalign._utils.log import some
+from oncoalign._vocabulary.headers import FOOTER, find
 from oncoalign.io._layout import Layout
 from oncoalign.io._numbers import MISSING, decimal_mark, to_numbers
 

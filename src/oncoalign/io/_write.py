@@ -7,8 +7,8 @@ import anndata as ad
 import pandas as pd
 from mudata import MuData
 
-from oncoalign._cohort import Data, quiet_mudata
-from oncoalign._files import replacing
+from oncoalign._data.cohort import Data, quiet_mudata
+from oncoalign._utils.files import replacing
 
 #: A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

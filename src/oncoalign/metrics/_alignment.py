@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.blocks import Rows
-from oncoalign._core.neighbors import nearest
-from oncoalign._core.pca import pca
-from oncoalign._docs import documented
-from oncoalign._pairs import from_obsp
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.linalg.neighbors import nearest
+from oncoalign._core.linalg.pca import pca
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 
 #: A label with fewer models is left out of averages over labels.
 FEWEST_MODELS = 3
@@ -58,7 +58,7 @@ def agreement(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)
-    table = agreement_by_label(cohort.labels(_keys.pred(label)), labels[cohort.is_tumor], labels[~cohort.is_tumor])
+    table = agreement_by_label(cohort.labels(keys.pred(label)), labels[cohort.is_tumor], labels[~cohort.is_tumor])
     return table.rename_axis(label) if by_label else summarize_agreement(table)
 
 
@@ -123,8 +123,8 @@ def calibration_error(
     """
     check_count("n_bins", n_bins)
     cohort = Cohort(data, batch_key, tumor_label)
-    truth, called = cohort.labels(label), cohort.labels(_keys.pred(label))
-    confidence = cohort.column(_keys.confidence(label)).astype(float)
+    truth, called = cohort.labels(label), cohort.labels(keys.pred(label))
+    confidence = cohort.column(keys.confidence(label)).astype(float)
     scored = ~cohort.is_tumor & truth.notna() & called.notna() & confidence.notna()
     if not scored.any():
         raise ValueError(f"No model has both a call and an annotation in obs[{label!r}]. Annotate some models.")
@@ -155,7 +155,7 @@ def purity_bias(
     *,
     purity: str = "purity",
     min_tumors: int = 40,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> float:
@@ -220,7 +220,7 @@ def match_auc(
     data: Data,
     label: str = "lineage",
     *,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> float:
@@ -273,7 +273,7 @@ def mixing(
     data: Data,
     *,
     k: int = 25,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     seed: int = 0,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -298,9 +298,9 @@ def mixing(
     """
     check_count("k", k)
     cohort = Cohort(data, batch_key, tumor_label)
-    after = cohort.obsm(_keys.X_ALIGNED)
-    if _keys.X_UNALIGNED in data.obsm:
-        before = cohort.obsm(_keys.X_UNALIGNED)
+    after = cohort.obsm(keys.X_ALIGNED)
+    if keys.X_UNALIGNED in data.obsm:
+        before = cohort.obsm(keys.X_UNALIGNED)
     else:
         adata = cohort.modality(modality)
         before = pd.DataFrame(pca(Rows(adata.X), after.shape[1], seed=seed).scores, index=adata.obs_names)

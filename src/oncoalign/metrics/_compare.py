@@ -6,16 +6,17 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys, tl
-from oncoalign._checks import check_choice
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._gene_sets import GeneSets
-from oncoalign._log import progress
-from oncoalign._pairs import from_obsp
+from oncoalign import tl
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Flavor
+from oncoalign._data.gene_sets import GeneSets
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.checks import check_choice
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import progress
 from oncoalign.metrics._alignment import agreement_by_label, match_auc_of, purity_bias_of, summarize_agreement
 from oncoalign.metrics._methods import BUILT_IN, PATHWAY_SCORES, Method, Settings, stand_in
-from oncoalign.tl._expression import Flavor
 
 CLASSIFIERS: dict[str, Flavor] = {"agreement": None, "vote_agreement": "celligner"}
 
@@ -30,7 +31,7 @@ def compare_methods(
     gene_sets: GeneSets | None = None,
     drivers: Collection[str] | None = None,
     events: str = "events",
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     seed: int = 0,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -103,7 +104,7 @@ def compare_methods(
                 called = scores.dropna(axis=1, how="all").idxmax().map(labels)
             else:
                 tl.classify(scratch.data, label, key=key, flavor=flavor)
-                called = scratch.labels(_keys.pred(label))
+                called = scratch.labels(keys.pred(label))
             summary = summarize_agreement(agreement_by_label(called, *sides))
             row |= {column: summary["overall"], f"{column}_per_label": summary["per_label"]}
         row |= {"match_auc": np.nan, "purity_bias": np.nan}

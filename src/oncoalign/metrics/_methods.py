@@ -9,11 +9,12 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from oncoalign import _keys, tl
-from oncoalign._cohort import Cohort, Data, quiet_mudata
-from oncoalign._core.blocks import Rows
-from oncoalign._pairs import to_obsp
-from oncoalign.tl._rivals import RIVALS
+from oncoalign import tl
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data, quiet_mudata
+from oncoalign._data.similarities import to_obsp
+from oncoalign.tl._baselines import RIVALS
 
 Method: TypeAlias = str | Callable[[Data], pd.DataFrame]
 
@@ -42,7 +43,7 @@ class Settings:
 
     def run(self, data: Data, method: Method) -> str:
         """Put the method's similarity into `data`, unless it names a stored one, and return its key."""
-        key = _keys.SIMILARITY
+        key = keys.SIMILARITY
         if not isinstance(method, str):
             data.obsp[key] = _as_obsp(Cohort(data), method(data))
         elif method in ALIGNMENTS:
@@ -51,7 +52,7 @@ class Settings:
         elif method in PATHWAY_SCORES:
             flavor = PATHWAY_SCORES[method]
             tl.pathway_similarity(data, gene_sets=self.gene_sets, drivers=self.drivers, flavor=flavor)
-            return _keys.PATHWAY_SIMILARITY
+            return keys.PATHWAY_SIMILARITY
         elif method in RIVALS:
             if method == "euclidean":
                 tl.align(data, flavor="celligner", modality=self.modality, seed=self.seed)
@@ -90,7 +91,7 @@ def stand_in(cohort: Cohort) -> Data:
         else:
             result = _shallow(data)
     kinds = {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}
-    result.uns[_keys.REGISTRY] = {**data.uns.get(_keys.REGISTRY, {}), **kinds}
+    result.uns[keys.REGISTRY] = {**data.uns.get(keys.REGISTRY, {}), **kinds}
     return result
 
 

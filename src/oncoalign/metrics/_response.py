@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._inputs import Table
-from oncoalign._log import some
-from oncoalign._pairs import from_obsp
-from oncoalign._screens import identifiers, screened
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.inputs import Table
+from oncoalign._data.screens import identifiers, screened
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import some
 
 #: The paper's settings: scores are pooled to three decimals, and its four filters.
 STEPS_PER_UNIT = 1000
@@ -27,7 +27,7 @@ def response_concordance(
     groupby: str | None = None,
     sensitive_below: float = -2.0,
     filters: bool = True,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:

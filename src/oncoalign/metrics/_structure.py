@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._pairs import from_obsp
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 
 #: The most tumors that one tree is grown on, which bounds the forest's cost.
 TUMORS_PER_TREE = 2000
@@ -19,7 +19,7 @@ def kmeans_rand_index(
     label: str = "lineage",
     *,
     min_tumors: int = 10,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     seed: int = 0,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -70,7 +70,7 @@ def forest_accuracy(
     label: str = "lineage",
     *,
     min_tumors: int = 10,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     seed: int = 0,
     batch_key: str | None = None,
     tumor_label: str | None = None,

@@ -5,15 +5,16 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys, tl
-from oncoalign._checks import check_choice, check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.transfer import Transferred
-from oncoalign._docs import documented
-from oncoalign._gene_sets import GeneSets
-from oncoalign._inputs import Table
-from oncoalign._log import progress
-from oncoalign._screens import identifiers, screened
+from oncoalign import tl
+from oncoalign._core.choice.screen_transfer import Transferred
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.gene_sets import GeneSets
+from oncoalign._data.inputs import Table
+from oncoalign._data.screens import identifiers, screened
+from oncoalign._utils.checks import check_choice, check_count
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import progress
 from oncoalign.metrics._methods import BUILT_IN, Method, Settings, measurements
 
 #: These read the annotation of the tumors, which a held-out model must not give away.
@@ -36,7 +37,7 @@ def validate_transfer(
     gene_sets: GeneSets | None = None,
     drivers: Collection[str] | None = None,
     events: str = "events",
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     seed: int = 0,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -110,12 +111,12 @@ def validate_transfer(
     for fold in progress(range(n_folds), "Holding out models"):
         held = (folds[measured.index] == fold).to_numpy()
         training = measured[~held]
-        models.obs[_keys.KIND] = np.where(folds[models.obs_names] == fold, _keys.TUMOR, "model")
+        models.obs[keys.KIND] = np.where(folds[models.obs_names] == fold, keys.TUMOR, "model")
         key = settings.run(models, method)
         tl.transfer_screen(models, training, key=key, k=k, min_similarity=min_similarity, level=level)
         rows = models.obs_names.get_indexer(measured.index[held])
         for part in Transferred._fields:
-            tables[part][held] = models.obsm[_keys.transferred("screen", part)][rows]
+            tables[part][held] = models.obsm[keys.transferred("screen", part)][rows]
         tables["own"][held] = training.groupby(labels).mean().reindex(labels[held])
         tables["all"][held] = training.mean()
     return _scores(measured, tables).rename_axis("feature")

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from oncoalign import _keys
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._pairs import from_obsp
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.docstrings import documented
 from oncoalign.pl import _map, _style
 
-_BASES = {False: _keys.X_UMAP_UNALIGNED, True: _keys.X_UMAP}
+_BASES = {False: keys.X_UMAP_UNALIGNED, True: keys.X_UMAP}
 _TITLES = {False: "Before alignment", True: "After alignment"}
 
 
@@ -131,7 +131,7 @@ def cpc_eigenvalues(data: Data, *, ax: Axes | None = None) -> Axes:
     -------
     The axes. The components that the alignment removes are coloured.
     """
-    stored = Cohort(data, all_tumors_by_default=True).uns(_keys.CPCA)
+    stored = Cohort(data, all_tumors_by_default=True).uns(keys.CPCA)
     values, n_removed = np.asarray(stored["eigenvalues"]), int(stored["params"]["n_comps"])
     numbers = np.arange(1, len(values) + 1)
     ax = _style.axes(ax)
@@ -175,7 +175,7 @@ def cpc_purity(
     The axes. The title gives Pearson's correlation.
     """
     cohort = Cohort(data, batch_key, tumor_label)
-    scores = cohort.obsm(_keys.X_CPCA)
+    scores = cohort.obsm(keys.X_CPCA)
     if component not in range(1, scores.shape[1] + 1):
         raise ValueError(f"`component` must be between 1 and {scores.shape[1]}, not {component!r}.")
     points = pd.DataFrame({"x": cohort.column(purity)[cohort.is_tumor], "y": scores.iloc[:, component - 1]}).dropna()
@@ -215,10 +215,10 @@ def classification(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)
-    called = cohort.labels(_keys.pred(label))[~cohort.is_tumor]
+    called = cohort.labels(keys.pred(label))[~cohort.is_tumor]
     counts = pd.crosstab(labels[~cohort.is_tumor].fillna("not annotated"), called)
     if counts.empty:
-        raise ValueError(f"No model has a call for {label!r}. Run `{_keys.made_by(_keys.pred(label))}` first.")
+        raise ValueError(f"No model has a call for {label!r}. Run `{keys.made_by(keys.pred(label))}` first.")
     possible = counts.index.isin(labels[cohort.is_tumor])
     matched = list(counts.index[possible])
     rows, columns = [*matched, *counts.index[~possible]], [*matched, *counts.columns.difference(matched)]
@@ -243,7 +243,7 @@ def similarity_by_label(
     data: Data,
     label: str = "lineage",
     *,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     ax: Axes | None = None,
     batch_key: str | None = None,
     tumor_label: str | None = None,

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from oncoalign._docs import documented
-from oncoalign._log import some
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import some
 from oncoalign.pl import _style
 from oncoalign.pl._style import BLUE, FAINT, INK, MUTED, RED
 

@@ -10,8 +10,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb, to_rgba_array
 from matplotlib.lines import Line2D
 
-from oncoalign._cohort import Cohort
-from oncoalign._core.neighbors import nearest
+from oncoalign._core.linalg.neighbors import nearest
+from oncoalign._data.cohort import Cohort
 from oncoalign.pl import _style
 
 FONT_SIZE = 7.5

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._pairs import from_obsp
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign.pl import _style
 
-MODALITIES = {_keys.RNA: "Expression", _keys.METH: "Methylation", _keys.CNA: "Copy number"}
+MODALITIES = {keys.RNA: "Expression", keys.METH: "Methylation", keys.CNA: "Copy number"}
 CANCER_COLORS = ("#7f1d1d", "#c8402f", "#ef9484", "#4a0f0f", "#f8cbc2")
 NORMAL_COLORS = ("#2a6fb0", "#2f9e5b", "#f2c230", "#8a5cc2", "#19b3c4", "#b5b82e", "#1d3b73", "#7fb2f0", "#7ed08a")
 MOST_NAMES = 40
@@ -44,8 +44,8 @@ def proportions(
     The axes.
     """
     cohort = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True)
-    table = cohort.obsm(_keys.PROPORTIONS)
-    n_cancer = len(cohort.data.uns.get(_keys.PROPORTIONS, {}).get("cancer_components", ()))
+    table = cohort.obsm(keys.PROPORTIONS)
+    n_cancer = len(cohort.data.uns.get(keys.PROPORTIONS, {}).get("cancer_components", ()))
     shares = table.to_numpy()[np.argsort(-table.iloc[:, : n_cancer or 1].sum(axis=1).to_numpy())]
     others = NORMAL_COLORS if n_cancer and table.shape[1] - n_cancer <= len(NORMAL_COLORS) else _style.COLORS
     colors = [*np.resize(CANCER_COLORS, n_cancer), *others]
@@ -72,7 +72,7 @@ def components(
     -------
     The axes.
     """
-    stored = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True).uns(_keys.PROPORTIONS)
+    stored = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True).uns(keys.PROPORTIONS)
     if "correlation" not in stored:
         raise ValueError("The deconvolution had no reference to compare with. Run it again with `reference=`.")
     table = stored["correlation"]
@@ -101,7 +101,7 @@ def _arranged(cohort: Cohort, names: pd.Index, groupby: str | None) -> tuple[pd.
 @documented
 def similarity_heatmap(
     data: Data,
-    key: str = _keys.PATHWAY_SIMILARITY,
+    key: str = keys.PATHWAY_SIMILARITY,
     *,
     groupby: str | None = None,
     batch_key: str | None = None,
@@ -144,10 +144,10 @@ def similarity_heatmap(
 @documented
 def modality_agreement(
     data: Data,
-    x: str = _keys.RNA,
-    y: str = _keys.METH,
+    x: str = keys.RNA,
+    y: str = keys.METH,
     *,
-    key: str = _keys.PATHWAY_SIMILARITY,
+    key: str = keys.PATHWAY_SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     ax: Axes | None = None,
@@ -169,7 +169,7 @@ def modality_agreement(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     cohort.uns(key)
-    across, up = (from_obsp(cohort, _keys.per_modality(key, name)).to_numpy().ravel() for name in (x, y))
+    across, up = (from_obsp(cohort, keys.per_modality(key, name)).to_numpy().ravel() for name in (x, y))
     both = ~np.isnan(across + up)
     if not both.any():
         raise ValueError(f"No pair has a score in both {x!r} and {y!r}. Choose other modalities.")

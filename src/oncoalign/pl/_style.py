@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from oncoalign._log import some
+from oncoalign._utils.log import some
 
 INK = "#22272e"
 MUTED = "#6e7781"

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
-from oncoalign._storable import storable, text_index
-from oncoalign.io._barcodes import is_normal, parse_barcodes
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.storable import storable, text_index
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary.barcodes import is_normal, parse_barcodes
 
 
 @overload

@@ -8,15 +8,16 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from oncoalign import _keys
-from oncoalign._checks import check_expression, check_fits
-from oncoalign._cohort import quiet_mudata
-from oncoalign._core.blocks import Rows, is_lazy
-from oncoalign._core.concatenate import concatenate
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
-from oncoalign._storable import storable, text_index
-from oncoalign.io._barcodes import is_normal
+from oncoalign._core.arrays.blocks import Rows, is_lazy
+from oncoalign._core.arrays.concatenate import concatenate
+from oncoalign._data import keys
+from oncoalign._data.cohort import quiet_mudata
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.scales import check_expression
+from oncoalign._data.storable import storable, text_index
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary.barcodes import is_normal
 
 #: An overlap below this, if it is also under half of the smaller table, is an accident of unlike identifiers.
 FEW_FEATURES = 50
@@ -52,13 +53,13 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
     >>> list(mdata.obs["kind"].cat.categories)
     ['tumor', 'cell_line']
     """
-    if _keys.TUMOR not in kinds or len(kinds) < 2:
+    if keys.TUMOR not in kinds or len(kinds) < 2:
         raise ValueError(
             f"`combine` needs tumors and at least one kind of model, but got only {some(kinds)}. "
             "Call it as `oa.pp.combine(tumor=..., cell_line=...)`."
         )
-    inputs = {kind: _modalities(kind, kinds[kind]) for kind in sorted(kinds, key=lambda kind: kind != _keys.TUMOR)}
-    normals = _drop_normals(inputs[_keys.TUMOR])
+    inputs = {kind: _modalities(kind, kinds[kind]) for kind in sorted(kinds, key=lambda kind: kind != keys.TUMOR)}
+    normals = _drop_normals(inputs[keys.TUMOR])
     by_modality: dict[str, dict[str, AnnData]] = {}
     for kind, modalities in inputs.items():
         for modality, adata in modalities.items():
@@ -70,12 +71,12 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
         mdata = MuData({name: _stack(name, parts, features[name], obs) for name, parts in by_modality.items()})
     mdata.obs = obs.loc[mdata.obs_names].set_axis(text_index(mdata.obs_names))
     dropped = {name: _dropped(name, parts, features[name]) for name, parts in by_modality.items()}
-    mdata.uns[_keys.COMBINE] = storable({"params": {"kinds": list(inputs)}, "dropped": dropped, "normals": normals})
+    mdata.uns[keys.COMBINE] = storable({"params": {"kinds": list(inputs)}, "dropped": dropped, "normals": normals})
     return mdata
 
 
 def _modalities(kind: str, given: Table | Mapping[str, Table]) -> dict[str, AnnData]:
-    tables = given if isinstance(given, Mapping) else {_keys.RNA: given}
+    tables = given if isinstance(given, Mapping) else {keys.RNA: given}
     if not tables:
         raise ValueError(f"`{kind}=` holds no modality. Give at least one, as in `{kind}={{'rna': table}}`.")
     return {modality: as_anndata(table, f"The {kind} {modality} table") for modality, table in tables.items()}
@@ -104,7 +105,7 @@ def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
         shared = kept[adata.var_names.get_indexer(kept) >= 0]
         if len(shared) < min(FEW_FEATURES, len(kept) / 2, adata.n_vars / 2):
             raise ValueError(_why_unshared(modality, len(shared), {first_kind: first, kind: adata}))
-        if modality == _keys.RNA:
+        if modality == keys.RNA:
             kept = shared
     return text_index(kept)
 
@@ -138,15 +139,15 @@ def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:
             f"The same sample names occur in the kinds {some(np.unique(kind_of[repeated]))}: "
             f"{some(obs.index[repeated].unique())}. Names must be unique; add a prefix to one side's."
         )
-    if _keys.KIND in obs:
-        own = obs.pop(_keys.KIND)
+    if keys.KIND in obs:
+        own = obs.pop(keys.KIND)
         if (own.notna() & (own != kind_of)).any():
-            name = _keys.INPUT_KIND
+            name = keys.INPUT_KIND
             while name in obs:
                 name += "_"
             logger.warning("An input's own 'kind' column differs from its keyword; it is kept as obs[%r].", name)
             obs[name] = own
-    obs.insert(0, _keys.KIND, pd.Categorical(kind_of, categories=text_index(list(frames))))
+    obs.insert(0, keys.KIND, pd.Categorical(kind_of, categories=text_index(list(frames))))
     result = storable(obs)
     if renamed := [f"{old} -> {new}" for old, new in zip(obs, result, strict=True) if str(old) != new]:
         logger.warning("Renamed obs columns that could not be saved: %s.", some(renamed))
@@ -164,9 +165,9 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
     if not lazy:
         check_fits(4 * len(names) * len(features), f"The {modality} matrix", "Read it lazily, with Dask.")
     matrix = concatenate(matrices, [adata.var_names.get_indexer(features) for adata in parts.values()])
-    if modality == _keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
+    if modality == keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
         for kind in parts:
-            rows = np.flatnonzero(obs.loc[names, _keys.KIND] == kind)
+            rows = np.flatnonzero(obs.loc[names, keys.KIND] == kind)
             check_expression(Rows(matrix, rows), names[rows], f"kind {kind!r}")
     var = _in_memory(next(iter(parts.values())).var)
     return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.loc[features]))

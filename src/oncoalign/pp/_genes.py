@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign._checks import check_choice
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
-from oncoalign._storable import storable, text_index
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.storable import storable, text_index
+from oncoalign._utils.checks import check_choice
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary.identifiers import PROBES, id_system
 from oncoalign.io._annotation import HGNC_COLUMNS, read_hgnc
 from oncoalign.io._features import best_of_each, gene_ids
-from oncoalign.io._identifiers import PROBES, id_system
 from oncoalign.io._open import PathName
 
 #: The ways to an approved symbol, surest first: a column of ours, and the HGNC column that it is looked up in.

@@ -3,11 +3,11 @@
 import numpy as np
 from anndata import AnnData
 
-from oncoalign._checks import check_count
-from oncoalign._core import tmm
-from oncoalign._core.blocks import Rows
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.stats import tmm
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.log import logger, some
 
 
 def log_cpm(counts: Table, *, min_cpm: float = 1.0, min_samples: int = 10, prior_count: float = 2.0) -> AnnData:

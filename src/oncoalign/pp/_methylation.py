@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _columns
-from oncoalign._core.blocks import Rows
-from oncoalign._core.calls import logit2
-from oncoalign._core.columns import filled, group_means
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
-from oncoalign._scales import checked_betas
-from oncoalign._storable import text_index
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.multiomic.differential import logit2
+from oncoalign._core.stats.moments import filled, group_means
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.scales import checked_betas
+from oncoalign._data.storable import text_index
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
 
 PROMOTER_REGIONS = ("tss1500", "tss200", "5utr")
 PROBES_ON_27K = 27_578
@@ -107,8 +107,8 @@ def probes_to_genes(data: Table, manifest: pd.DataFrame, *, promoters_only: bool
     """
     if not isinstance(manifest, pd.DataFrame):
         raise TypeError(f"`manifest` must be a table from `oa.io.read_manifest`, not {type(manifest).__name__}.")
-    probe, gene = _columns.find(manifest, (*_columns.PROBE, "id")), _columns.find(manifest, _columns.SYMBOL)
-    region = _columns.find(manifest, ["region"])
+    probe, gene = headers.find(manifest, (*headers.PROBE, "id")), headers.find(manifest, headers.SYMBOL)
+    region = headers.find(manifest, ["region"])
     if not (probe and gene) or (promoters_only and not region):
         raise ValueError(
             f"The manifest has the columns {some(manifest.columns)}, where 'probe', 'gene' and 'region' are due. "
@@ -117,7 +117,7 @@ def probes_to_genes(data: Table, manifest: pd.DataFrame, *, promoters_only: bool
     if promoters_only is None:
         promoters_only = region is not None and not 20_000 <= manifest[probe].nunique() <= PROBES_ON_27K
     if promoters_only:
-        promoters = [name for name in manifest[region].unique() if _columns.plain(name) in PROMOTER_REGIONS]
+        promoters = [name for name in manifest[region].unique() if headers.plain(name) in PROMOTER_REGIONS]
         manifest = manifest[manifest[region].isin(promoters)]
     cure = "Give the manifest of this array, or use all probes with `promoters_only=False`."
     return _by_gene(as_anndata(data, "The methylation table"), manifest[probe], manifest[gene], cure)

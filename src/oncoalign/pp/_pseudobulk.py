@@ -8,11 +8,12 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from oncoalign._checks import MAX_LOG2_EXPRESSION, check_count, check_fits, check_unique
-from oncoalign._cohort import missing
-from oncoalign._core.blocks import is_lazy, row_slices
-from oncoalign._log import logger, progress, some
-from oncoalign._storable import storable, text_index
+from oncoalign._core.arrays.blocks import is_lazy, row_slices
+from oncoalign._data.cohort import missing
+from oncoalign._data.scales import MAX_LOG2_EXPRESSION
+from oncoalign._data.storable import storable, text_index
+from oncoalign._utils.checks import check_count, check_fits, check_unique
+from oncoalign._utils.log import logger, progress, some
 
 #: The size that a block of cells would have if it were dense; sparse blocks take a small part of it.
 BLOCK_BYTES = 2**28

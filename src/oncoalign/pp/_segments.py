@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _columns
-from oncoalign._checks import check_fits
-from oncoalign._core.threads import in_threads
-from oncoalign._log import logger, some
-from oncoalign._storable import text_index
+from oncoalign._core.arrays.threads import in_threads
+from oncoalign._data.storable import text_index
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
 from oncoalign.io._genome import CHROMOSOME_ALIASES, PLACE, SEGMENTS
 
 #: Chromosomes are laid end to end, this far apart.
@@ -43,7 +43,7 @@ def segments_to_genes(segments: pd.DataFrame, genes: pd.DataFrame) -> AnnData:
     [[1.5]]
     """
     segments = _tidy(segments, SEGMENTS, "segments", "read_segments")
-    genes = _tidy(genes, {"gene": _columns.SYMBOL, **PLACE}, "genes", "read_gene_positions")
+    genes = _tidy(genes, {"gene": headers.SYMBOL, **PLACE}, "genes", "read_gene_positions")
     chromosomes = pd.Index(segments["chrom"].unique())
     placed = genes[genes["chrom"].isin(chromosomes)].sort_values(["chrom", "start"])
     gene_of, names = pd.factorize(placed["gene"].astype(str))
@@ -81,7 +81,7 @@ def _tidy(table: pd.DataFrame, wanted: Mapping[str, Sequence[str]], what: str, r
     """Return the wanted columns under their own names, without gaps, and with one spelling of chromosomes."""
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"`{what}` must be a table from `oa.io.{reader}`, not {type(table).__name__}.")
-    found = {name: _columns.find(table, options) for name, options in wanted.items()}
+    found = {name: headers.find(table, options) for name, options in wanted.items()}
     if absent := [name for name, column in found.items() if column is None]:
         raise ValueError(
             f"`{what}` has no column {some(absent)}. Rename its columns, or read it with `oa.io.{reader}`."

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _columns
-from oncoalign._checks import MAX_LOG2_EXPRESSION, check_choice
-from oncoalign._core.blocks import Rows
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.scales import MAX_LOG2_EXPRESSION
+from oncoalign._utils.checks import check_choice
+from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
 from oncoalign.io._matrix import NAMED_UNIT
 
 CONVERTED_FROM = "converted_from"
@@ -147,7 +148,7 @@ def _tell_unit(summary: _Summary, named: str | None) -> str:
 
 def _lengths(adata: AnnData, lengths: pd.Series | Mapping[str, float] | None) -> np.ndarray:
     if lengths is None:
-        if (column := _columns.find(adata.var, _columns.LENGTH)) is None:
+        if (column := headers.find(adata.var, headers.LENGTH)) is None:
             logger.warning("Without gene lengths, the counts become counts per million. Pass `lengths=` for TPM.")
             return np.ones(adata.n_vars)
         lengths = adata.var[column].astype(object)

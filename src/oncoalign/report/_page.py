@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from oncoalign import __version__, _keys
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._files import replacing
+from oncoalign import __version__
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.files import replacing
 from oncoalign.pl._style import COLORS
 from oncoalign.report import _rankings, _samples
 from oncoalign.report._query import own_samples
@@ -23,7 +24,7 @@ SCRIPTS = (
     *("state", "colors", "map", "search", "columns", "rank_panel", "sample_panel", "list_panels", "main"),
 )
 STYLES = ("page", "map", "panels")
-CALL_COLUMNS = {"call": _keys.pred, "confidence": _keys.confidence, "unmatched": _keys.unmatched}
+CALL_COLUMNS = {"call": keys.pred, "confidence": keys.confidence, "unmatched": keys.unmatched}
 
 
 class Page:
@@ -137,7 +138,7 @@ def _render(
     columns: str | Sequence[str] | None,
 ) -> str:
     cohort.require_both()
-    cohort.obsm(_keys.X_UMAP)
+    cohort.obsm(keys.X_UMAP)
     own = None if query is None else Cohort(query, all_tumors_by_default=True)
     placed = None if own is None else own_samples(own, cohort)
     if label is not None and not (cohort.has_column(label) and cohort.labels(label).notna().any()):
@@ -164,7 +165,7 @@ def _render(
     return _fill_template(
         title=title or "Which models stand in for these tumors?",
         counts=pd.Series(cohort.kind).value_counts().to_dict() | ({_samples.QUERY_KIND: len(own.names)} if own else {}),
-        simulated=_keys.SIMULATED in cohort.data.uns,
+        simulated=keys.SIMULATED in cohort.data.uns,
         trust=trust(data, label),
         content=content,
     )

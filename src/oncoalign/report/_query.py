@@ -4,9 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from oncoalign import _keys, get
-from oncoalign._cohort import Cohort
-from oncoalign._log import some
+from oncoalign import get
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort
+from oncoalign._utils.log import some
 from oncoalign.report._arrays import pack
 from oncoalign.report._rankings import nearest
 
@@ -19,7 +20,7 @@ def own_samples(query: Cohort, cohort: Cohort) -> dict[str, Any]:
             f"The query was placed on another map: its reference holds {some(unknown, 3)}, and the data does not. "
             "Pass the data that the reference was built from, or project the query again."
         )
-    if _keys.X_UMAP not in query.data.obsm:
+    if keys.X_UMAP not in query.data.obsm:
         raise ValueError(
             "The query has no place on the map, since its reference had no UMAP. "
             "Run `oa.tl.build_reference` after `oa.tl.umap`, and project the query again."
@@ -32,6 +33,6 @@ def own_samples(query: Cohort, cohort: Cohort) -> dict[str, Any]:
     return {
         "tumors": among(cohort.tumors),
         "models": among(cohort.models),
-        "remoteness": pack(query.column(_keys.REMOTENESS).astype(float)),
-        "coverage": pack(query.column(_keys.GENE_COVERAGE).astype(float)),
+        "remoteness": pack(query.column(keys.REMOTENESS).astype(float)),
+        "coverage": pack(query.column(keys.GENE_COVERAGE).astype(float)),
     }

@@ -7,13 +7,22 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _keys, get
-from oncoalign._cohort import Cohort
-from oncoalign._core.likeness import FAIR, FEWEST_NEIGHBORS, GOOD, MIXED, MOST_TUMORS, NEIGHBORHOOD_SHARE, WIDEST_UNIT
+from oncoalign import get
+from oncoalign._core.choice.verdict import (
+    FAIR,
+    FEWEST_NEIGHBORS,
+    GOOD,
+    MIXED,
+    MOST_TUMORS,
+    NEIGHBORHOOD_SHARE,
+    WIDEST_UNIT,
+)
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort
 from oncoalign.report._arrays import pack, pack_scores
 
-TITLES = {_keys.SIMILARITY: "expression", _keys.PATHWAY_SIMILARITY: "multi-omic"}
-MODALITIES = {_keys.RNA: "RNA", _keys.METH: "methylation", _keys.CNA: "copy number"}
+TITLES = {keys.SIMILARITY: "expression", keys.PATHWAY_SIMILARITY: "multi-omic"}
+MODALITIES = {keys.RNA: "RNA", keys.METH: "methylation", keys.CNA: "copy number"}
 N_NEAREST = 25
 #: A column's smaller groups, past this many, are ranked in the page when asked for.
 MOST_GROUPS = 150
@@ -56,17 +65,17 @@ def _grouping(
 
 def similarity_keys(cohort: Cohort) -> list[str]:
     """List the entries of `obsp` that the page shows."""
-    parts = [_keys.per_modality(_keys.PATHWAY_SIMILARITY, name) for name in MODALITIES]
+    parts = [keys.per_modality(keys.PATHWAY_SIMILARITY, name) for name in MODALITIES]
     return [key for key in (*TITLES, *parts) if key in cohort.data.obsp]
 
 
 def similarities(data: AnnData, groupings: Sequence[str]) -> list[dict[str, Any]]:
     """Describe each similarity: the groups' rankings, each model's nearest tumors, and the scores of all pairs."""
-    keys = [key for key in TITLES if key in data.obsp]
+    present = [key for key in TITLES if key in data.obsp]
     described = []
-    for key in keys:
+    for key in present:
         scores = get.similarity(data, key)
-        stored = {title: _keys.per_modality(key, name) for name, title in MODALITIES.items()}
+        stored = {title: keys.per_modality(key, name) for name, title in MODALITIES.items()}
         parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
         block = scores.to_numpy(dtype=np.float32)
         described.append(
@@ -74,7 +83,7 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> list[dict[str, Any]
                 "title": TITLES[key],
                 "groupings": [_grouping(data, groupby, key, scores, parts) for groupby in groupings],
                 "nearest": nearest(np.ascontiguousarray(block.T), data.obs_names.get_indexer(scores.index)),
-                "pairs": pack_scores(block, SCORE_BYTES / len(keys)) if block.size <= MOST_PAIRS else None,
+                "pairs": pack_scores(block, SCORE_BYTES / len(present)) if block.size <= MOST_PAIRS else None,
             }
         )
     return described
@@ -82,7 +91,7 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> list[dict[str, Any]
 
 def verdict_rule(data: AnnData) -> dict[str, Any]:
     """Give the aligned space and the limits by which the page judges models for a selection of its own."""
-    points = data.obsm.get(_keys.X_ALIGNED)
+    points = data.obsm.get(keys.X_ALIGNED)
     return {
         "limits": [GOOD, FAIR],
         "neighborhoodShare": NEIGHBORHOOD_SHARE,

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _keys
-from oncoalign._cohort import Cohort
-from oncoalign._columns import PATIENT, USUAL_NAME, plain
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort
+from oncoalign._vocabulary.headers import PATIENT, USUAL_NAME, plain
 from oncoalign.report._arrays import pack
 
 #: A column with more values than this cannot be told apart by colour.
 MOST_CATEGORIES = 200
-MAPS = {_keys.X_UMAP: "aligned", _keys.X_UMAP_UNALIGNED: "before alignment"}
+MAPS = {keys.X_UMAP: "aligned", keys.X_UMAP_UNALIGNED: "before alignment"}
 QUERY_KIND = "your samples"
 
 
@@ -97,10 +97,10 @@ def samples(cohort: Cohort, table: pd.DataFrame, query: Cohort | None, results: 
 
 def slim(cohort: Cohort, table: pd.DataFrame, similarities: Sequence[str]) -> AnnData:
     """Gather, without copying a similarity, what `get` and `metrics` read, with the kinds remembered."""
-    spaces = [key for key in (_keys.X_ALIGNED, _keys.X_UNALIGNED) if key in cohort.data.obsm]
+    spaces = [key for key in (keys.X_ALIGNED, keys.X_UNALIGNED) if key in cohort.data.obsm]
     return AnnData(
         obs=table.rename(columns=str),
         obsm={key: cohort.obsm(key).reindex(cohort.names).to_numpy() for key in spaces},
         obsp={key: cohort.data.obsp[key] for key in similarities},
-        uns={_keys.REGISTRY: {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}},
+        uns={keys.REGISTRY: {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}},
     )

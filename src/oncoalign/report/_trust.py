@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _keys, metrics
-from oncoalign._cohort import Cohort
+from oncoalign import metrics
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort
 
 Grade = Literal["pass", "caution", "fail", "unknown"]
 
@@ -65,7 +66,7 @@ def _calls(data: AnnData, label: str, n_labels: int) -> Iterator[Check]:
         f"{found['overall']:.0%} of {found['n_models']:,.0f} models get their own {label}, and {balanced:.0%} in the "
         f"average {label}; chance is {chance:.0%}.",
     )
-    if _keys.confidence(label) in data.obs:
+    if keys.confidence(label) in data.obs:
         error = metrics.calibration_error(data, label)
         yield Check(
             "Does a call's confidence mean what it says?",
@@ -92,12 +93,12 @@ def _mixing(cohort: Cohort, comparable: np.ndarray) -> Iterator[Check]:
     data, enough = cohort.data, comparable.sum() >= FEWEST_LABELLED_MODELS
     kept = cohort.is_tumor | comparable if enough else slice(None)
     # Without stored components `mixing` would run a PCA of all genes, for a figure that the grade does not need.
-    spaces = {_keys.X_UNALIGNED: data.obsm[_keys.X_ALIGNED], **data.obsm}
+    spaces = {keys.X_UNALIGNED: data.obsm[keys.X_ALIGNED], **data.obsm}
     table = metrics.mixing(AnnData(obs=data.obs, obsm=spaces, uns=data.uns)[kept])
     # One kind that stays apart, such as cultured fibroblasts, does not condemn the alignment of the others.
     limits = MIXING if enough and (table["after"] < MIXING[1]).all() else (MIXING[0], 0)
     for kind, row in table.iterrows():
-        before = f", and was {row['before']:.2f} before alignment" if _keys.X_UNALIGNED in data.obsm else ""
+        before = f", and was {row['before']:.2f} before alignment" if keys.X_UNALIGNED in data.obsm else ""
         who = "Of those with a label that tumors have too, the" if enough else "Their"
         answer = f"{who} mixing is {row['after']:.2f}{before}; 0 is apart and 1 is fully mixed."
         yield Check(f"Do {kind} samples lie among the tumors?", _grade(row["after"], limits), answer)
@@ -106,11 +107,11 @@ def _mixing(cohort: Cohort, comparable: np.ndarray) -> Iterator[Check]:
 def _against_labels(cohort: Cohort, label: str) -> Iterator[Check]:
     data, labels = cohort.data, cohort.labels(label)
     of_tumors, of_models = labels[cohort.is_tumor].dropna(), labels[~cohort.is_tumor].dropna()
-    key = next((key for key in (_keys.SIMILARITY, _keys.PATHWAY_SIMILARITY) if key in data.obsp), None)
+    key = next((key for key in (keys.SIMILARITY, keys.PATHWAY_SIMILARITY) if key in data.obsp), None)
     few = _fewer_tumors(cohort, label)
     if key and of_models.nunique() > 1:
         yield _match(few, label, key)
-    called = cohort.has_column(_keys.pred(label)) and cohort.labels(_keys.pred(label))[cohort.models].notna().any()
+    called = cohort.has_column(keys.pred(label)) and cohort.labels(keys.pred(label))[cohort.models].notna().any()
     if called and of_tumors.nunique() > 1:
         yield from _calls(data, label, of_tumors.nunique())
     if key:
@@ -145,7 +146,7 @@ def trust(data: AnnData, label: str | None) -> Trust:
             "label that tumors have too."
         )
         checks.insert(0, Check(MATCH_QUESTION, "unknown", answer))
-    if _keys.X_ALIGNED in data.obsm:
+    if keys.X_ALIGNED in data.obsm:
         checks += _mixing(cohort, comparable)
     checks += _cohort(cohort, label)
     worst_first: tuple[Grade, ...] = ("fail", "unknown", "caution", "pass")

@@ -1,4 +1,5 @@
 from ._align import align as align
+from ._baselines import rival_similarity as rival_similarity
 from ._classify import classify as classify
 from ._cluster import cluster_kinds as cluster_kinds
 from ._cluster import select_genes as select_genes
@@ -14,6 +15,5 @@ from ._model_clusters import model_rich_clusters as model_rich_clusters
 from ._pathway_similarity import pathway_similarity as pathway_similarity
 from ._project import project as project
 from ._reference import build_reference as build_reference
-from ._rivals import rival_similarity as rival_similarity
 from ._similarity import similarity as similarity
 from ._transfer import transfer_screen as transfer_screen

@@ -1,11 +1,11 @@
 """The whole alignment in one call."""
 
-from oncoalign import _keys
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Expression, Flavor
+from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import N_PCS
 from oncoalign.tl._cpca import N_COMPS, fit_cpca
-from oncoalign.tl._expression import Expression, Flavor
 from oncoalign.tl._mnn_align import check_options, fit_alignment
 
 
@@ -20,7 +20,7 @@ def align(
     k_models: int | None = None,
     n_pcs: int = N_PCS,
     seed: int = 0,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,

@@ -7,16 +7,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice, check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core import classifier
-from oncoalign._core.blocks import join
-from oncoalign._docs import documented
-from oncoalign._pairs import row_blocks
-from oncoalign._storable import text_index
-from oncoalign._store import store
-from oncoalign.tl._expression import Flavor, check_flavor
+from oncoalign._core.alignment import classifier
+from oncoalign._core.arrays.blocks import join
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Flavor, check_flavor
+from oncoalign._data.similarities import row_blocks
+from oncoalign._data.storable import text_index
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_choice, check_count
+from oncoalign._utils.docstrings import documented
 
 #: The voters among tumors, as in the paper, and among the far fewer models.
 VOTERS = {"models": 25, "tumors": 5}
@@ -27,7 +27,7 @@ def classify(
     data: Data,
     label: str,
     *,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     flavor: Flavor = None,
     to: Literal["models", "tumors"] = "models",
     k: int | None = None,
@@ -101,7 +101,7 @@ def classify(
     *columns, called = join(parts)
     obs = call_columns(label, classifier.Calls(*(column[called] for column in columns)), names, takers[called])
     params = {"label": label, "key": key, "flavor": flavor, "to": to, "k": k}
-    store(cohort, _keys.pred(label), params=params, needs=[key], obs=obs)
+    store(cohort, keys.pred(label), params=params, needs=[key], obs=obs)
     return cohort.result
 
 
@@ -117,7 +117,7 @@ def _mean_and_spread(blocks: Iterable[np.ndarray]) -> tuple[float, float]:
 def call_columns(label: str, calls: classifier.Calls, classes: pd.Index, samples: pd.Index) -> dict[str, pd.Series]:
     """Turn calls into `obs` columns."""
     return {
-        _keys.pred(label): pd.Series(pd.Categorical.from_codes(calls.classes, text_index(classes)), index=samples),
-        _keys.confidence(label): pd.Series(calls.confidence, index=samples),
-        _keys.unmatched(label): pd.Series(calls.unmatched, index=samples),
+        keys.pred(label): pd.Series(pd.Categorical.from_codes(calls.classes, text_index(classes)), index=samples),
+        keys.confidence(label): pd.Series(calls.confidence, index=samples),
+        keys.unmatched(label): pd.Series(calls.unmatched, index=samples),
     }

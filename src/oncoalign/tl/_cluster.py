@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice, check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core import anova, clusters
-from oncoalign._core.pca import pca
-from oncoalign._docs import documented
-from oncoalign.tl._expression import Expression
+from oncoalign._core.linalg import clusters
+from oncoalign._core.linalg.pca import pca
+from oncoalign._core.stats import anova
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Expression
+from oncoalign._utils.checks import check_choice, check_count
+from oncoalign._utils.docstrings import documented
 
 #: The paper's settings.
 N_PCS = 70
@@ -27,7 +28,7 @@ def cluster_kinds(
     resolution: float = RESOLUTION,
     backend: clusters.Backend = "igraph",
     seed: int = 0,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -96,20 +97,20 @@ def _cluster_kinds(
         labels = clusters.cluster(scores, k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
         found[mask] = [f"{kind}_{label}" for label in labels]
     params = {"n_pcs": n_pcs, "n_neighbors": n_neighbors, "resolution": resolution, "backend": backend, "seed": seed}
-    expression.store(_keys.KIND_CLUSTER, params, obs={_keys.KIND_CLUSTER: pd.Series(found, index=expression.names)})
+    expression.store(keys.KIND_CLUSTER, params, obs={keys.KIND_CLUSTER: pd.Series(found, index=expression.names)})
 
 
 def cluster_column(expression: Expression, groupby: str | None, seed: int | None = None) -> str:
     """Return the column of clusters to use. Ours are made now, unless they were made for this data and seed."""
     if groupby is not None:
         return groupby
-    last = expression.params(_keys.KIND_CLUSTER)
+    last = expression.params(keys.KIND_CLUSTER)
     wanted = last if seed is None else {**last, "seed": seed}
     if wanted != last or not (
-        expression.is_current(_keys.KIND_CLUSTER) and expression.cohort.has_column(_keys.KIND_CLUSTER)
+        expression.is_current(keys.KIND_CLUSTER) and expression.cohort.has_column(keys.KIND_CLUSTER)
     ):
         _cluster_kinds(expression, **wanted)
-    return _keys.KIND_CLUSTER
+    return keys.KIND_CLUSTER
 
 
 @documented
@@ -118,7 +119,7 @@ def select_genes(
     *,
     n_top: int = N_TOP_GENES,
     groupby: str | None = None,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -163,17 +164,17 @@ def _select_genes(expression: Expression, *, n_top: int = N_TOP_GENES, groupby: 
     column = cluster_column(expression, groupby)
     f = {k: anova.moderated_f(expression.groups(expression.kind == k, column)[1]) for k in np.unique(expression.kind)}
     expression.store(
-        _keys.SELECTED,
+        keys.SELECTED,
         {"n_top": n_top, "groupby": groupby},
         needs=[column],
-        var={_keys.SELECTED: np.any([anova.top_genes(scores, n_top) for scores in f.values()], axis=0)},
-        varm={_keys.F_STATISTIC: expression.by_gene(f)},
+        var={keys.SELECTED: np.any([anova.top_genes(scores, n_top) for scores in f.values()], axis=0)},
+        varm={keys.F_STATISTIC: expression.by_gene(f)},
     )
 
 
 def selected_genes(expression: Expression) -> np.ndarray:
     """Return the numbers of the selected genes, selecting them now unless that was done for this data."""
-    if not expression.is_current(_keys.SELECTED):
-        last = expression.params(_keys.SELECTED) or {"groupby": expression.params(_keys.CPCA)["groupby"]}
+    if not expression.is_current(keys.SELECTED):
+        last = expression.params(keys.SELECTED) or {"groupby": expression.params(keys.CPCA)["groupby"]}
         _select_genes(expression, **last)
-    return np.flatnonzero(expression.adata.var[_keys.SELECTED])
+    return np.flatnonzero(expression.adata.var[keys.SELECTED])

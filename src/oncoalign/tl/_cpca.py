@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.cpca import contrastive_pca
-from oncoalign._core.pca import times
-from oncoalign._docs import documented
+from oncoalign._core.alignment.cpca import contrastive_pca
+from oncoalign._core.linalg.pca import times
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Expression, Flavor, check_flavor
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import cluster_column
-from oncoalign.tl._expression import Expression, Flavor, check_flavor
 
 N_COMPS = 4
 MOST_COMPS = 50
@@ -23,7 +23,7 @@ def cpca(
     n_comps: int = N_COMPS,
     groupby: str | None = None,
     seed: int = 0,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -80,10 +80,10 @@ def fit_cpca(expression: Expression, *, flavor: Flavor, n_comps: int, groupby: s
     values, vectors = contrastive_pca(tumors, models, n_comps, seed=seed)
     vectors = np.ascontiguousarray(vectors, dtype=expression.rows.dtype)
     expression.store(
-        _keys.CPCA,
+        keys.CPCA,
         {"flavor": flavor, "n_comps": n_comps, "groupby": groupby, "seed": seed},
         {"eigenvalues": values},
         needs=[column],
-        embeddings={_keys.X_CPCA: expression.rows.stack(times, vectors)},
-        varm={_keys.CPCS: vectors},
+        embeddings={keys.X_CPCA: expression.rows.stack(times, vectors)},
+        varm={keys.CPCS: vectors},
     )

@@ -2,20 +2,20 @@
 
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_expression
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.deconvolution import expression_profiles
-from oncoalign._docs import documented
-from oncoalign._store import store
-from oncoalign._tumor_betas import check_enough_tumors
+from oncoalign._core.deconvolution.mixtures import expression_profiles
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.scales import check_expression
+from oncoalign._data.store import store
+from oncoalign._data.tumor_betas import check_enough_tumors
+from oncoalign._utils.docstrings import documented
 
 
 @documented
 def deconvolve_expression(
     data: Data,
     *,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -50,7 +50,7 @@ def deconvolve_expression(
     (300, 3)
     """
     cohort = Cohort(data, batch_key, tumor_label, copy=copy, all_tumors_by_default=True)
-    proportions = cohort.obsm(_keys.PROPORTIONS).dropna()
+    proportions = cohort.obsm(keys.PROPORTIONS).dropna()
     adata = cohort.modality(modality)
     tumors = cohort.sides(adata)[0]
     has_both = tumors.names.isin(proportions.index)
@@ -63,10 +63,10 @@ def deconvolve_expression(
     profiles = expression_profiles(rows, proportions.loc[names].to_numpy(dtype=float))
     store(
         cohort,
-        _keys.RNA_PROFILES,
+        keys.RNA_PROFILES,
         params={"modality": modality, "n_tumors": len(names)},
-        needs=[_keys.PROPORTIONS],
+        needs=[keys.PROPORTIONS],
         modality=modality,
-        varm={_keys.RNA_PROFILES: pd.DataFrame(profiles.T, adata.var_names, proportions.columns.astype(str))},
+        varm={keys.RNA_PROFILES: pd.DataFrame(profiles.T, adata.var_names, proportions.columns.astype(str))},
     )
     return cohort.result

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice, check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core import deconvolution
-from oncoalign._core.cancer_fraction import with_known_normals, with_learned_normals
-from oncoalign._core.deconvolution import Mixture
-from oncoalign._docs import documented
-from oncoalign._log import logger, some
-from oncoalign._reference_cells import ReferenceCells
-from oncoalign._storable import storable
-from oncoalign._store import store
-from oncoalign._tumor_betas import MAX_P, TumorBetas, check_enough_tumors
+from oncoalign._core.deconvolution import mixtures
+from oncoalign._core.deconvolution.cancer_fraction import with_known_normals, with_learned_normals
+from oncoalign._core.deconvolution.mixtures import Mixture
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.reference_cells import ReferenceCells
+from oncoalign._data.storable import storable
+from oncoalign._data.store import store
+from oncoalign._data.tumor_betas import MAX_P, TumorBetas, check_enough_tumors
+from oncoalign._utils.checks import check_choice, check_count
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger, some
 
 CANDIDATES = range(3, 9)
 N_SUBSETS = 10
@@ -119,27 +119,27 @@ def deconvolve_methylation(
         fit, names, n_cancer = _fit_default(betas, at_markers, n_components, max_iter)
     else:
         start = _start(betas, at_markers, init, n_components, seed)
-        fit = deconvolution.alternate(betas.to_numpy(), start, max_iter=max_iter, tol=1e-10)
+        fit = mixtures.alternate(betas.to_numpy(), start, max_iter=max_iter, tol=1e-10)
         names, n_cancer = _matched_names(fit.profiles, at_markers), 0
 
     known = None if flavor or means is None else means.reindex(columns=tumors.features).to_numpy()
     fitted = tumors.rows.subset(tumors.rows.names.isin(betas.index))
-    profiles = deconvolution.methylation_profiles(fitted, fit.proportions, tumors.moments.mean, known)
+    profiles = mixtures.methylation_profiles(fitted, fit.proportions, tumors.moments.mean, known)
     proportions = pd.DataFrame(fit.proportions, index=betas.index, columns=names)
     info = {"markers": betas.columns, "cancer_components": names[:n_cancer], "rss": fit.rss}
     if at_markers is not None:
-        correlation = deconvolution.correlations(fit.profiles, at_markers.to_numpy())
+        correlation = mixtures.correlations(fit.profiles, at_markers.to_numpy())
         info["correlation"] = pd.DataFrame(correlation, index=names, columns=at_markers.index)
     params = {"flavor": flavor, "modality": tumors.modality, "n_components": len(names), "n_markers": n_markers}
     store(
         cohort,
-        _keys.PROPORTIONS,
+        keys.PROPORTIONS,
         params={**params, "init": "given" if isinstance(init, pd.DataFrame) else init, "seed": seed},
         info=info,
-        obs={_keys.CANCER_FRACTION: proportions.iloc[:, :n_cancer].sum(axis=1).clip(upper=1)} if n_cancer else None,
-        obsm={_keys.PROPORTIONS: proportions},
+        obs={keys.CANCER_FRACTION: proportions.iloc[:, :n_cancer].sum(axis=1).clip(upper=1)} if n_cancer else None,
+        obsm={keys.PROPORTIONS: proportions},
         modality=tumors.modality,
-        varm={_keys.METH_PROFILES: pd.DataFrame(profiles.T, index=tumors.features, columns=names)},
+        varm={keys.METH_PROFILES: pd.DataFrame(profiles.T, index=tumors.features, columns=names)},
     )
     return cohort.result
 
@@ -175,12 +175,12 @@ def _start(
         start = start / start.sum(axis=1, keepdims=True)
     elif init == "random" or (init is None and means is None):
         k = k or int(_stabilities(betas, CANDIDATES, N_SUBSETS, seed)["stability"].idxmax())
-        start = deconvolution.random_proportions(np.random.default_rng(seed), len(betas), k)
+        start = mixtures.random_proportions(np.random.default_rng(seed), len(betas), k)
     else:
         check_choice("init", init, ("reference", "random", None))
         if means is None:
             raise ValueError('`init="reference"` needs a `reference`. Give one, or use `init="random"`.')
-        start = deconvolution.fit_proportions(betas.to_numpy(), means.to_numpy())
+        start = mixtures.fit_proportions(betas.to_numpy(), means.to_numpy())
     if k not in (None, start.shape[1]):
         raise ValueError(f'This start has {start.shape[1]} components, not {k}. For any number, use `init="random"`.')
     check_enough_tumors(*start.shape)
@@ -190,7 +190,7 @@ def _start(
 def _matched_names(profiles: np.ndarray, means: pd.DataFrame | None) -> list[str]:
     names = _numbered("component", len(profiles))
     if means is not None:
-        components, types = deconvolution.match(deconvolution.correlations(profiles, means.to_numpy()))
+        components, types = mixtures.match(mixtures.correlations(profiles, means.to_numpy()))
         for component, name in zip(components, means.index[types], strict=True):
             names[component] = name
     return names
@@ -198,12 +198,12 @@ def _matched_names(profiles: np.ndarray, means: pd.DataFrame | None) -> list[str
 
 def _stabilities(betas: pd.DataFrame, candidates: Iterable[int], n_subsets: int, seed: int) -> pd.DataFrame:
     candidates = sorted(set(candidates))
-    possible = [k for k in candidates if k < round(deconvolution.SUBSET_SHARE * len(betas))]
+    possible = [k for k in candidates if k < round(mixtures.SUBSET_SHARE * len(betas))]
     if not possible:
         raise ValueError(f"{len(betas)} tumors are too few to try {some(candidates)} components. Try fewer.")
     values = np.ascontiguousarray(betas)
     table = pd.DataFrame(
-        [deconvolution.stability(values, k, n_subsets, seed) for k in possible],
+        [mixtures.stability(values, k, n_subsets, seed) for k in possible],
         index=pd.Index(possible, name="n_components"),
         columns=["proportions", "profiles"],
     )

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core import clusters
-from oncoalign._core.pca import pca
-from oncoalign._docs import documented
-from oncoalign._storable import text_index
-from oncoalign._store import store
+from oncoalign._core.linalg import clusters
+from oncoalign._core.linalg.pca import pca
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Expression
+from oncoalign._data.storable import text_index
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import N_NEIGHBORS, N_PCS, RESOLUTION, check_clustering
-from oncoalign.tl._expression import Expression
 
 
 @documented
@@ -22,7 +22,7 @@ def umap(
     n_neighbors: int = 10,
     min_dist: float = 0.5,
     seed: int = 0,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -57,21 +57,21 @@ def umap(
     >>> mdata.obsm["X_umap"].shape
     (750, 2)
     """
-    from oncoalign._core.umap import umap as lay_out
+    from oncoalign._core.linalg.umap import umap as lay_out
 
     check_count("n_neighbors", n_neighbors, 2)
     if not 0 <= min_dist <= 1:
         raise ValueError(f"`min_dist` must lie between 0 and 1, not {min_dist!r}.")
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     if aligned:
-        points = cohort.obsm(_keys.X_ALIGNED).loc[cohort.modality(modality).obs_names].to_numpy()
-        key, name, embeddings = _keys.UMAP, _keys.X_UMAP, {}
+        points = cohort.obsm(keys.X_ALIGNED).loc[cohort.modality(modality).obs_names].to_numpy()
+        key, name, embeddings = keys.UMAP, keys.X_UMAP, {}
     else:
         points = pca(Expression(cohort, modality).rows, N_PCS, n_iter=1, seed=seed).scores
-        key, name, embeddings = _keys.UMAP_UNALIGNED, _keys.X_UMAP_UNALIGNED, {_keys.X_UNALIGNED: points}
+        key, name, embeddings = keys.UMAP_UNALIGNED, keys.X_UMAP_UNALIGNED, {keys.X_UNALIGNED: points}
     embeddings[name] = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed)
     params = {"n_neighbors": n_neighbors, "min_dist": min_dist, "seed": seed}
-    store(cohort, key, params=params, needs=[_keys.ALIGNED] * aligned, modality=modality, embeddings=embeddings)
+    store(cohort, key, params=params, needs=[keys.ALIGNED] * aligned, modality=modality, embeddings=embeddings)
     return cohort.result
 
 
@@ -114,9 +114,9 @@ def leiden(
     """
     check_clustering(n_neighbors, resolution, backend)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
-    points = cohort.obsm(_keys.X_ALIGNED)
+    points = cohort.obsm(keys.X_ALIGNED)
     codes = clusters.cluster(points.to_numpy(), k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
     found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(codes.max() + 1))), index=points.index)
     params = {"n_neighbors": n_neighbors, "resolution": resolution, "backend": backend, "seed": seed}
-    store(cohort, _keys.LEIDEN, params=params, needs=[_keys.ALIGNED], obs={_keys.LEIDEN: found})
+    store(cohort, keys.LEIDEN, params=params, needs=[keys.ALIGNED], obs={keys.LEIDEN: found})
     return cohort.result

@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from oncoalign import _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core import mnn
-from oncoalign._core.anchors import Pulls
-from oncoalign._core.blocks import Rows
-from oncoalign._core.contamination import aligned_profiles, fit_contamination
-from oncoalign._core.frame import fit_frame
-from oncoalign._core.pca import pca, weighted_sums
-from oncoalign._docs import documented
-from oncoalign._log import logger
+from oncoalign._core.alignment import mnn
+from oncoalign._core.alignment.anchors import Pulls
+from oncoalign._core.alignment.contamination import aligned_profiles, fit_contamination
+from oncoalign._core.alignment.correction import fit_frame
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.linalg.pca import pca, weighted_sums
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Expression, Flavor, check_flavor
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger
 from oncoalign.tl._cluster import N_PCS, cluster_column, selected_genes
 from oncoalign.tl._cpca import fit_cpca
-from oncoalign.tl._expression import Expression, Flavor, check_flavor
 
 #: Neighbours sought among the tumors and among the models, by flavor.
 NEIGHBORS = {None: (20, 3), "celligner": (50, 5)}
@@ -42,7 +42,7 @@ def mnn_align(
     k_models: int | None = None,
     n_pcs: int = N_PCS,
     seed: int = 0,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -109,10 +109,10 @@ def fit_alignment(
     """Run :func:`mnn_align` on checked expression."""
     check_options(flavor, k_tumors, k_models, n_pcs)
     k_tumors, k_models = k_tumors or NEIGHBORS[flavor][0], k_models or NEIGHBORS[flavor][1]
-    expression.cohort.uns(_keys.CPCA)
-    if not expression.is_current(_keys.CPCA):
+    expression.cohort.uns(keys.CPCA)
+    if not expression.is_current(keys.CPCA):
         logger.info("cpca: the data has changed, so it is fitted again")
-        fit_cpca(expression, **expression.params(_keys.CPCA))
+        fit_cpca(expression, **expression.params(keys.CPCA))
 
     kinds = [np.flatnonzero(expression.kind == kind) for kind in expression.model_kinds]
     if flavor == "celligner":
@@ -132,21 +132,21 @@ def fit_alignment(
         for rows, p in zip(kinds, map(sparse.coo_array, pairs), strict=True)
     ]
     expression.store(
-        _keys.ALIGNED,
+        keys.ALIGNED,
         {"flavor": flavor, "k_tumors": k_tumors, "k_models": k_models, "n_pcs": n_pcs, "seed": seed},
         {"kinds": [expression.cohort.tumor_label, *expression.model_kinds], **info},
-        needs=[_keys.CPCA, _keys.SELECTED] if flavor else [_keys.CPCA],
-        layers={_keys.ALIGNED: matrix},
-        embeddings={_keys.X_ALIGNED: joint.scores},
-        obsp={_keys.MNN_PAIRS: _pair_matrix(expression, paired)},
-        varm={_keys.ALIGNED_PCS: joint.components, _keys.MEAN_CORRECTION: _mean_corrections(expression, paired)},
+        needs=[keys.CPCA, keys.SELECTED] if flavor else [keys.CPCA],
+        layers={keys.ALIGNED: matrix},
+        embeddings={keys.X_ALIGNED: joint.scores},
+        obsp={keys.MNN_PAIRS: _pair_matrix(expression, paired)},
+        varm={keys.ALIGNED_PCS: joint.components, keys.MEAN_CORRECTION: _mean_corrections(expression, paired)},
     )
 
 
 def _published(expression: Expression, kinds: list[np.ndarray], k_tumors: int, k_models: int) -> Alignment:
     """Move the tumors onto the commonest kind of model, then each other kind onto the moved tumors."""
     tumors = expression.tumors.rows
-    shared = {"genes": selected_genes(expression), "removed": np.asarray(expression.adata.varm[_keys.CPCS])}
+    shared = {"genes": selected_genes(expression), "removed": np.asarray(expression.adata.varm[keys.CPCS])}
     matrix, first = mnn.correct(expression.rows, tumors, kinds[0], k_moving=k_tumors, k_fixed=k_models, **shared)
     pairs = [first]
     for rows in kinds[1:]:
@@ -156,15 +156,15 @@ def _published(expression: Expression, kinds: list[np.ndarray], k_tumors: int, k
 
 
 def _default(expression: Expression, kinds: list[np.ndarray], k_tumors: int, k_models: int, seed: int) -> Alignment:
-    column = cluster_column(expression, expression.params(_keys.CPCA)["groupby"])
+    column = cluster_column(expression, expression.params(keys.CPCA)["groupby"])
     tumors = expression.clustered(expression.is_tumor, column)
     names = [expression.cohort.tumor_label, *expression.model_kinds]
     groups = [expression.groups(expression.kind == name, column)[1] for name in names]
     models = [expression.rows.subset(rows) for rows in kinds]
-    cpcs = np.asarray(expression.adata.varm[_keys.CPCS])
+    cpcs = np.asarray(expression.adata.varm[keys.CPCS])
     frame, pairs = fit_frame(tumors, groups, models, cpcs, k_tumors=k_tumors, k_models=k_models, seed=seed)
 
-    scores = np.asarray(expression.adata.obsm[_keys.X_CPCA])
+    scores = np.asarray(expression.adata.obsm[keys.X_CPCA])
     contamination = fit_contamination(tumors.rows, scores[expression.is_tumor], tumors.labels, frame)
     clusters = np.full(len(scores), -1)
     clusters[expression.is_tumor] = tumors.labels

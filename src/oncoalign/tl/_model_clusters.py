@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._storable import text_index
-from oncoalign._store import store
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.storable import text_index
+from oncoalign._data.store import store
+from oncoalign._utils.docstrings import documented
 from oncoalign.tl._embed import leiden
 
 FEWEST_MODELS = 3
@@ -60,8 +60,8 @@ def model_rich_clusters(
         raise ValueError(f"`fold` must be above 1, not {fold!r}.")
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     cohort.require_both()
-    points = cohort.obsm(_keys.X_ALIGNED)
-    column = groupby or _keys.LEIDEN
+    points = cohort.obsm(keys.X_ALIGNED)
+    column = groupby or keys.LEIDEN
     if groupby is None:
         leiden(cohort.data, batch_key=batch_key, tumor_label=tumor_label)
     clusters = cohort.labels(column)[points.index]
@@ -78,5 +78,5 @@ def model_rich_clusters(
     codes = clusters.map(number).fillna(-1).astype(int)
     found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(len(sizes)))), index=points.index)
     params = {"fold": fold, "groupby": groupby}
-    store(cohort, _keys.MODEL_RICH, params=params, needs=[_keys.ALIGNED, column], obs={_keys.MODEL_RICH: found})
+    store(cohort, keys.MODEL_RICH, params=params, needs=[keys.ALIGNED, column], obs={keys.MODEL_RICH: found})
     return cohort.result

@@ -7,18 +7,18 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_choice, check_fits
-from oncoalign._cohort import Cohort, Data
-from oncoalign._docs import documented
-from oncoalign._gene_sets import GeneSets, gene_set_table
-from oncoalign._log import logger, progress
-from oncoalign._multiomic.differential import PathwayTest
-from oncoalign._multiomic.omics import RNA, checked_omic, driver_genes, modality_names, tumor_groups
-from oncoalign._multiomic.published import PublishedScore, stored_proportions
-from oncoalign._multiomic.purified import PurifiedScore, gene_weights
-from oncoalign._pairs import BYTES_PER_PAIR, to_obsp
-from oncoalign._store import store
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.gene_sets import GeneSets, gene_set_table
+from oncoalign._data.multiomic.differential import PathwayTest
+from oncoalign._data.multiomic.omics import RNA, checked_omic, driver_genes, modality_names, tumor_groups
+from oncoalign._data.multiomic.published import PublishedScore, stored_proportions
+from oncoalign._data.multiomic.purified import PurifiedScore, gene_weights
+from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_choice, check_fits
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger, progress
 
 
 @documented
@@ -33,7 +33,7 @@ def pathway_similarity(
     correction: Literal["fdr", "bonferroni"] = "fdr",
     alpha: float = 0.05,
     background: int | None = None,
-    key_added: str = _keys.PATHWAY_SIMILARITY,
+    key_added: str = keys.PATHWAY_SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -125,7 +125,7 @@ def pathway_similarity(
     fits = {}
     for number, tumors in enumerate(progress(groups.values(), "Scoring groups") if groupby else groups.values()):
         total, parts, fits[str(number)] = method.score(tumors)
-        named = {key_added: total} | {_keys.per_modality(key_added, name): part for name, part in parts.items()}
+        named = {key_added: total} | {keys.per_modality(key_added, name): part for name, part in parts.items()}
         for key, scores in named.items():
             if key not in blocks:
                 blocks[key] = np.full(shape, np.nan, dtype=np.float32)
@@ -136,7 +136,7 @@ def pathway_similarity(
         cohort,
         key_added,
         params={**params, "deconvolved": deconvolved},
-        needs=[_keys.PROPORTIONS] if deconvolved else [],
+        needs=[keys.PROPORTIONS] if deconvolved else [],
         info={"gene_sets": table, "drivers": drivers, "groups": list(groups), "fits": fits},
         obsp={key: to_obsp(cohort, scores, cohort.tumors, cohort.models) for key, scores in blocks.items()},
     )
@@ -144,9 +144,9 @@ def pathway_similarity(
 
 
 def _cancer_fractions(cohort: Cohort) -> pd.Series:
-    if not cohort.has_column(_keys.CANCER_FRACTION):
+    if not cohort.has_column(keys.CANCER_FRACTION):
         return pd.Series(dtype=float)
-    fractions = cohort.column(_keys.CANCER_FRACTION)[cohort.is_tumor].dropna()
+    fractions = cohort.column(keys.CANCER_FRACTION)[cohort.is_tumor].dropna()
     if not pd.api.types.is_numeric_dtype(fractions) or not fractions.between(0, 1).all():
-        raise ValueError(f"obs[{_keys.CANCER_FRACTION!r}] must hold numbers from 0 to 1. Mend or drop that column.")
+        raise ValueError(f"obs[{keys.CANCER_FRACTION!r}] must hold numbers from 0 to 1. Mend or drop that column.")
     return fractions.astype(float)

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign import _keys
-from oncoalign._checks import check_expression, check_fits
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core import classifier
-from oncoalign._core.blocks import Rows
-from oncoalign._core.placement import REMOTE, Map, Placed, place, umap_positions
-from oncoalign._docs import documented
-from oncoalign._inputs import Table, as_anndata
-from oncoalign._log import logger, some
-from oncoalign._store import store
+from oncoalign._core.alignment import classifier
+from oncoalign._core.alignment.placement import REMOTE, Map, Placed, place, umap_positions
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.scales import check_expression
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_fits
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger, some
 from oncoalign.tl._classify import VOTERS, call_columns
 from oncoalign.tl._reference import LENGTH, open_reference
 
@@ -29,7 +30,7 @@ def project(
     *,
     kind: str | None = None,
     bridge: tuple[Table, Table] | None = None,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     copy: bool = False,
 ) -> Data | None:
     """Place new models or tumors on a reference's map. Each sample's result depends on that sample alone.
@@ -79,7 +80,7 @@ def project(
     (5, 70)
     """
     reference, fitted = open_reference(reference)
-    contents = reference.uns[_keys.REFERENCE]
+    contents = reference.uns[keys.REFERENCE]
     kinds, genes = pd.Index(contents["kinds"]), pd.Index(contents["genes"])
     cohort = Cohort(query, copy=copy, all_tumors_by_default=True)
     adata = as_anndata(cohort.modality(modality), "The query")
@@ -114,24 +115,24 @@ def project(
     similarity = placed.products[:, :1] + placed.products[:, 1:] @ np.asarray(reference.X).T
     similarity /= reference.obs[LENGTH].to_numpy(dtype=np.float32)
     obs = {
-        _keys.CORRECTION: pd.Series(kinds[placed.kinds], index=names),
-        _keys.REMOTENESS: pd.Series(placed.remoteness, index=names),
-        _keys.GENE_COVERAGE: pd.Series(placed.coverage, index=names),
+        keys.CORRECTION: pd.Series(kinds[placed.kinds], index=names),
+        keys.REMOTENESS: pd.Series(placed.remoteness, index=names),
+        keys.GENE_COVERAGE: pd.Series(placed.coverage, index=names),
     }
     for label in contents["params"]["labels"]:
-        voters = ((reference.obs[_keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
+        voters = ((reference.obs[keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
         classes, class_names = pd.factorize(reference.obs[label].astype(str)[voters], sort=True)
         calls = classifier.call(
             similarity[:, voters], classes, k=VOTERS["models"], by_vote=False, noise=len(genes) ** -0.5
         )
         obs |= call_columns(label, calls, class_names, names)
-    embeddings = {_keys.X_ALIGNED: placed.points, _keys.SIMILARITY: similarity}
-    if _keys.X_UMAP in reference.obsm:
-        known = reference.obsm[_keys.X_ALIGNED], reference.obsm[_keys.X_UMAP]
-        embeddings[_keys.X_UMAP] = umap_positions(placed.points, *map(np.asarray, known))
+    embeddings = {keys.X_ALIGNED: placed.points, keys.SIMILARITY: similarity}
+    if keys.X_UMAP in reference.obsm:
+        known = reference.obsm[keys.X_ALIGNED], reference.obsm[keys.X_UMAP]
+        embeddings[keys.X_UMAP] = umap_positions(placed.points, *map(np.asarray, known))
     params = {"kind": kind, "bridged": bridge is not None, "modality": modality}
-    info = {"samples": reference.obs_names, "kinds": list(reference.obs[_keys.KIND])}
-    store(cohort, _keys.PROJECT, params=params, info=info, obs=obs, modality=modality, embeddings=embeddings)
+    info = {"samples": reference.obs_names, "kinds": list(reference.obs[keys.KIND])}
+    store(cohort, keys.PROJECT, params=params, info=info, obs=obs, modality=modality, embeddings=embeddings)
     return cohort.result
 
 

@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData, read_h5ad
 
-from oncoalign import __version__, _keys
-from oncoalign._checks import check_count
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.anchors import Pulls
-from oncoalign._core.blocks import Rows
-from oncoalign._core.contamination import Contamination
-from oncoalign._core.frame import Frame
-from oncoalign._core.pca import pca
-from oncoalign._core.placement import Map
-from oncoalign._docs import documented
-from oncoalign._storable import storable
-from oncoalign.tl._expression import Expression
+from oncoalign import __version__
+from oncoalign._core.alignment.anchors import Pulls
+from oncoalign._core.alignment.contamination import Contamination
+from oncoalign._core.alignment.correction import Frame
+from oncoalign._core.alignment.placement import Map
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.linalg.pca import pca
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import Expression
+from oncoalign._data.storable import storable
+from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 
 FORMAT_VERSION = 1
 LENGTH, CLUSTER = "profile_length", "profile_cluster"
@@ -36,7 +37,7 @@ def build_reference(
     labels: str | Sequence[str] = (),
     rank: int = 500,
     seed: int = 0,
-    modality: str = _keys.RNA,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> AnnData:
@@ -70,14 +71,14 @@ def build_reference(
     """
     check_count("rank", rank)
     cohort = Cohort(data, batch_key, tumor_label)
-    fit = cohort.uns(_keys.ALIGNED)
+    fit = cohort.uns(keys.ALIGNED)
     if "frame" not in fit:
         raise ValueError(
             "The published method moves each tumor by its neighbours' pairs, so it leaves no correction to freeze. "
             "Run `oa.tl.align(data)` without a flavor first."
         )
     expression = Expression(cohort, modality)
-    if not expression.is_current(_keys.ALIGNED):
+    if not expression.is_current(keys.ALIGNED):
         raise ValueError(
             "The samples, genes or values have changed since the alignment. Run `oa.tl.align(data)` again."
         )
@@ -87,13 +88,13 @@ def build_reference(
         raise ValueError(f"No tumor has a label in obs[{empty[0]!r}]. Label some, or leave it out of `labels`.")
 
     adata = expression.adata
-    profiles = Rows(adata.layers[_keys.ALIGNED])
+    profiles = Rows(adata.layers[keys.ALIGNED])
     low_rank = pca(profiles, rank, n_iter=1, seed=seed)
     names = list(storable(obs))
-    obs = obs.assign(**{_keys.KIND: expression.kind, LENGTH: profiles.stack(_lengths), CLUSTER: fit["clusters"]})
+    obs = obs.assign(**{keys.KIND: expression.kind, LENGTH: profiles.stack(_lengths), CLUSTER: fit["clusters"]})
     reference = AnnData(low_rank.scores.astype(np.float32), obs=storable(obs))
     reference.var_names = storable(reference.var).index
-    for key in (_keys.X_ALIGNED, _keys.X_UMAP):
+    for key in (keys.X_ALIGNED, keys.X_UMAP):
         if key in cohort.data.obsm:
             reference.obsm[key] = cohort.obsm(key).loc[expression.names].to_numpy(dtype=np.float32)
     contents = {
@@ -105,14 +106,14 @@ def build_reference(
         "frame": _as(np.float32, fit["frame"]),
         "centres": _as(np.float32, fit["contamination"]["centres"]),
         "pulls": _as(np.float32, fit["pulls"]),
-        "cpcs": _as(np.float32, adata.varm[_keys.CPCS]),
-        "pcs": _as(np.float32, adata.varm[_keys.ALIGNED_PCS]),
+        "cpcs": _as(np.float32, adata.varm[keys.CPCS]),
+        "pcs": _as(np.float32, adata.varm[keys.ALIGNED_PCS]),
         "mean": _as(np.float32, low_rank.mean),
         # Half precision is far finer than the low rank is, and these two are most of the file.
         "basis": _as(np.float16, low_rank.components),
         "slopes": _as(np.float16, fit["contamination"]["slopes"]),
     }
-    reference.uns[_keys.REFERENCE] = storable(contents)
+    reference.uns[keys.REFERENCE] = storable(contents)
     return reference
 
 
@@ -125,7 +126,7 @@ def _as(dtype: type, value: Any) -> Any:
 def open_reference(reference: AnnData | str | PathLike[str]) -> tuple[AnnData, Map]:
     """Read a reference if it is a path, check it, and unpack its map."""
     adata = read_h5ad(reference) if isinstance(reference, str | PathLike) else reference
-    contents = getattr(adata, "uns", {}).get(_keys.REFERENCE)
+    contents = getattr(adata, "uns", {}).get(keys.REFERENCE)
     if not isinstance(contents, Mapping) or "format_version" not in contents:
         raise ValueError("This is not a reference. Make one with `oa.tl.build_reference`, and pass the query first.")
     if contents["format_version"] > FORMAT_VERSION:
@@ -142,6 +143,6 @@ def open_reference(reference: AnnData | str | PathLike[str]) -> tuple[AnnData, M
         basis=_as(np.float32, contents["basis"]),
         pcs=contents["pcs"],
         pulls={int(kind): Pulls(**arrays) for kind, arrays in contents["pulls"].items()},
-        tumor_points=np.asarray(adata.obsm[_keys.X_ALIGNED])[is_tumor],
+        tumor_points=np.asarray(adata.obsm[keys.X_ALIGNED])[is_tumor],
         tumor_clusters=adata.obs[CLUSTER].to_numpy()[is_tumor],
     )

@@ -2,14 +2,14 @@
 
 from scipy import sparse
 
-from oncoalign import _keys
-from oncoalign._checks import check_count, check_fits
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.correlation import best_pearson, pearson
-from oncoalign._docs import documented
-from oncoalign._pairs import BYTES_PER_PAIR, to_obsp
-from oncoalign._store import store
-from oncoalign.tl._expression import FEWEST_GENES, Flavor, check_flavor
+from oncoalign._core.linalg.correlation import best_pearson, pearson
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.expression import FEWEST_GENES, Flavor, check_flavor
+from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_count, check_fits
+from oncoalign._utils.docstrings import documented
 
 
 @documented
@@ -18,8 +18,8 @@ def similarity(
     *,
     flavor: Flavor = None,
     keep: int | None = None,
-    key_added: str = _keys.SIMILARITY,
-    modality: str = _keys.RNA,
+    key_added: str = keys.SIMILARITY,
+    modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -58,7 +58,7 @@ def similarity(
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     adata = cohort.modality(modality)
     cohort.require_both(adata)
-    tumors, models = cohort.sides(adata, _keys.ALIGNED)
+    tumors, models = cohort.sides(adata, keys.ALIGNED)
     if adata.n_vars < FEWEST_GENES:
         raise ValueError(f"A correlation over {adata.n_vars} genes means little. Keep at least {FEWEST_GENES}.")
     if keep is None:
@@ -72,7 +72,7 @@ def similarity(
         places = cohort.positions(tumors.names)[kept.row], cohort.positions(models.names)[kept.col]
         matrix = sparse.csr_matrix((kept.data, places), shape=(len(cohort.names),) * 2)
     # Only the default alignment centres its layer, so that unrelated samples correlate at zero, give or take this.
-    info = {"noise": adata.n_vars**-0.5} if "frame" in cohort.data.uns.get(_keys.ALIGNED, {}) else {}
+    info = {"noise": adata.n_vars**-0.5} if "frame" in cohort.data.uns.get(keys.ALIGNED, {}) else {}
     params = {"flavor": flavor, "keep": keep, "modality": modality}
-    store(cohort, key_added, params=params, info=info, needs=[_keys.ALIGNED], obsp={key_added: matrix})
+    store(cohort, key_added, params=params, info=info, needs=[keys.ALIGNED], obsp={key_added: matrix})
     return cohort.result

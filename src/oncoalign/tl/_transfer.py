@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign import _keys
-from oncoalign._checks import check_count, check_fits
-from oncoalign._cohort import Cohort, Data
-from oncoalign._core.likeness import Likeness
-from oncoalign._core.transfer import Transferred, default_k, near_models, transfer
-from oncoalign._docs import documented
-from oncoalign._inputs import Table
-from oncoalign._log import logger
-from oncoalign._pairs import from_obsp
-from oncoalign._screens import screened
-from oncoalign._store import store
+from oncoalign._core.choice.screen_transfer import Transferred, default_k, near_models, transfer
+from oncoalign._core.choice.verdict import Likeness
+from oncoalign._data import keys
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.inputs import Table
+from oncoalign._data.screens import screened
+from oncoalign._data.similarities import from_obsp
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_count, check_fits
+from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger
 
 
 @documented
@@ -22,7 +22,7 @@ def transfer_screen(
     screen: Table,
     *,
     id_key: str | None = None,
-    key: str = _keys.SIMILARITY,
+    key: str = keys.SIMILARITY,
     key_added: str = "screen",
     k: int | None = None,
     min_similarity: float | None = None,
@@ -91,8 +91,8 @@ def transfer_screen(
         near = scores >= min_similarity
     else:
         distances: np.ndarray | float = np.nan
-        if _keys.X_ALIGNED in cohort.data.obsm:
-            distances, needs = _distances(cohort.obsm(_keys.X_ALIGNED), scores), [key, _keys.ALIGNED]
+        if keys.X_ALIGNED in cohort.data.obsm:
+            distances, needs = _distances(cohort.obsm(keys.X_ALIGNED), scores), [key, keys.ALIGNED]
         near = pd.DataFrame(near_models(scores.to_numpy(), distances), scores.index, scores.columns)
 
     # Models take part as rows without any score, so that the results need no padding.
@@ -107,7 +107,7 @@ def transfer_screen(
         params={"key": key, "id_key": id_key, "k": k, "min_similarity": min_similarity, "level": level},
         needs=needs,
         info={"features": table.columns},
-        obsm={_keys.transferred(key_added, part): getattr(result, part) for part in Transferred._fields},
+        obsm={keys.transferred(key_added, part): getattr(result, part) for part in Transferred._fields},
     )
     return cohort.result
 

@@ -1,0 +1,1 @@
+"""Bring tumors and models into one space, and carry labels across it."""

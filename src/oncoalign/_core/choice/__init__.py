@@ -1,0 +1,1 @@
+"""Rank, judge and pick models, and carry their screens over to tumors."""

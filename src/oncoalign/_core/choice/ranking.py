@@ -1,0 +1,47 @@
+"""Rank models by their scores for a set of tumors, and pick a few that complement each other."""
+
+import numpy as np
+
+from oncoalign._core.arrays.blocks import row_slices
+
+
+def fill_gaps(scores: np.ndarray) -> np.ndarray:
+    """Count a missing pair as its tumor's lowest score. Every tumor must have one."""
+    if not (gaps := np.isnan(scores)).any():
+        return scores
+    return np.where(gaps, np.nanmin(scores, axis=1, keepdims=True), scores)
+
+
+def bootstrap_ranks(scores: np.ndarray, n_boot: int, seed: int) -> np.ndarray:
+    """Return the lower and upper end of the 95% interval of each column's rank, over resamples of the rows."""
+    rng, n = np.random.default_rng(seed), len(scores)
+    centred = scores - scores.mean()  # keeps the digits that tell close models apart
+    ranks = np.empty((n_boot, scores.shape[1]), dtype=np.int32)
+    for part in row_slices(n_boot, 8 * n):
+        draws = rng.integers(n, size=(len(ranks[part]), n))
+        counts = np.bincount((draws + n * np.arange(len(draws))[:, None]).ravel(), minlength=draws.size)
+        totals = counts.reshape(draws.shape).astype(scores.dtype) @ centred
+        np.put_along_axis(ranks[part], np.argsort(-totals, axis=1), np.arange(1, scores.shape[1] + 1), axis=1)
+    return np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest")
+
+
+def greedy_panel(scores: np.ndarray, covers: np.ndarray, families: np.ndarray, k: int) -> list[int]:
+    """Pick up to `k` columns, one of a family at most, each covering the most rows that are not yet covered.
+
+    Among equals, the pick is the one that most raises the rows' best scores.
+    """
+    chosen: list[int] = []
+    available = np.ones(scores.shape[1], dtype=bool)
+    uncovered = np.ones(len(scores), dtype=bool)
+    gains = covers.sum(axis=0)
+    best = scores.min(axis=1)
+    while len(chosen) < k and available.any():
+        tied = np.flatnonzero(available & (gains == gains[available].max()))
+        totals = np.maximum(scores.take(tied, axis=1), best[:, None]).sum(axis=0, dtype=np.float64)
+        pick = int(tied[totals.argmax()])
+        chosen.append(pick)
+        available &= families != families[pick]
+        gains -= covers[uncovered & covers[:, pick]].sum(axis=0)
+        uncovered &= ~covers[:, pick]
+        best = np.maximum(best, scores[:, pick])
+    return chosen

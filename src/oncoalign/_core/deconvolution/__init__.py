@@ -1,0 +1,1 @@
+"""Split tumors into cell types."""

@@ -1,0 +1,1 @@
+"""Moments, ranks, and the tests of limma, edgeR and fgsea."""

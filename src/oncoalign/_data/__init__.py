@@ -1,0 +1,1 @@
+"""The containers: cohorts, selections, stored results, similarities and scales."""

@@ -1,0 +1,259 @@
+"""One door for MuData and AnnData: samples, kinds, modalities and stored results, all matched by name."""
+
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._data import keys
+from oncoalign._utils.checks import check_unique
+from oncoalign._utils.log import some
+from oncoalign._vocabulary import headers
+
+Data: TypeAlias = MuData | AnnData
+Selection: TypeAlias = str | Sequence[str] | Sequence[bool] | Mapping[str, Any] | np.ndarray | pd.Series | pd.Index
+
+
+@contextmanager
+def quiet_mudata() -> Iterator[None]:
+    """Hide mudata's warnings on its own deprecations, and on gene symbols that modalities share by design."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="mudata")
+        warnings.filterwarnings("ignore", "var_names are not unique|Cannot join columns|From 0.4 ")
+        yield
+
+
+def missing(key: str, where: str, present: Sequence[str]) -> ValueError:
+    """Make the error for an absent key, naming the call that makes it where there is one."""
+    call = keys.made_by(key)
+    cure = f"Run `{call}` first." if call else f"It holds {some(present, 20)}."
+    return ValueError(f"There is no {key!r} in {where}. {cure}")
+
+
+class Cohort:
+    """A MuData or AnnData, seen as tumors and models.
+
+    Parameters
+    ----------
+    data
+        The user's object.
+    batch_key, tumor_label
+        Where kinds are found. `None` takes what earlier steps used, or the package's names.
+    copy
+        Work on a copy, which :attr:`result` then returns.
+    all_tumors_by_default
+        Take every sample for a tumor if there is no column of kinds.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        batch_key: str | None = None,
+        tumor_label: str | None = None,
+        *,
+        copy: bool = False,
+        all_tumors_by_default: bool = False,
+    ) -> None:
+        if not isinstance(data, MuData | AnnData):
+            raise TypeError(f"Expected a MuData or AnnData, not {type(data).__name__}. Build one with `oa.pp.combine`.")
+        self.started = time.perf_counter()
+        check_unique(data.obs_names, "sample names", "the data")
+        if isinstance(data, MuData):
+            _check_current(data)
+        with quiet_mudata():
+            self.data = data.copy() if copy else data
+        self.copied = copy
+        self.names: pd.Index = data.obs_names
+        remembered = data.uns.get(keys.REGISTRY, {})
+        self.batch_key: str = batch_key or remembered.get("batch_key", keys.KIND)
+        self.tumor_label: str = str(remembered.get("tumor_label", keys.TUMOR) if tumor_label is None else tumor_label)
+        self.kind = self._read_kinds(all_tumors=all_tumors_by_default and batch_key is None)
+        self.is_tumor: np.ndarray = self.kind == self.tumor_label
+
+    def _read_kinds(self, *, all_tumors: bool) -> np.ndarray:
+        if not self.has_column(self.batch_key):
+            if all_tumors:
+                return np.full(len(self.names), self.tumor_label, dtype=object)
+            raise ValueError(
+                f"There is no column {self.batch_key!r} that tells tumors from models. "
+                "Build the object with `oa.pp.combine`, or name your own column with `batch_key=`."
+            )
+        kind = self.column(self.batch_key)
+        if kind.isna().any():
+            raise ValueError(
+                f"obs[{self.batch_key!r}] is empty for {some(self.names[kind.isna()])}. Fill it in, or drop them."
+            )
+        return kind.astype(str).to_numpy(dtype=object)
+
+    @property
+    def result(self) -> Data | None:
+        """What a function with a `copy` argument returns."""
+        return self.data if self.copied else None
+
+    @property
+    def tumors(self) -> pd.Index:
+        """The tumors' names."""
+        return self.names[self.is_tumor]
+
+    @property
+    def models(self) -> pd.Index:
+        """The models' names."""
+        return self.names[~self.is_tumor]
+
+    @property
+    def modalities(self) -> Mapping[str, AnnData]:
+        """The modalities of a MuData; none for an AnnData."""
+        return self.data.mod if isinstance(self.data, MuData) else {}
+
+    def modality(self, name: str) -> AnnData:
+        """Return the named modality of a MuData, or the AnnData itself."""
+        if isinstance(self.data, MuData) and name not in self.data.mod:
+            raise ValueError(f"There is no modality {name!r}. The data has {some(self.data.mod)}; name one of those.")
+        adata = self.modalities.get(name, self.data)
+        check_unique(adata.var_names, "feature names", f"modality {name!r}")
+        return adata
+
+    def positions(self, names: pd.Index) -> np.ndarray:
+        """Return where the named samples stand in the whole object."""
+        return self.names.get_indexer(names)
+
+    def kinds_in(self, adata: AnnData) -> np.ndarray:
+        """Return the kind of each row of a modality."""
+        return self.kind[self.positions(adata.obs_names)]
+
+    def sides(self, adata: AnnData, layer: str | None = None) -> tuple["Side", "Side"]:
+        """Split a modality into its tumors and its models. Either may be empty; see :meth:`require_both`."""
+        if layer is not None and layer not in adata.layers:
+            raise missing(layer, "layers", [key for key in adata.layers if key])
+        matrix = adata.X if layer is None else adata.layers[layer]
+        if matrix is None:
+            raise ValueError("The data has no matrix in `.X`. Put the measured values there.")
+        is_tumor = self.kinds_in(adata) == self.tumor_label
+        return Side(matrix, is_tumor, adata.obs_names), Side(matrix, ~is_tumor, adata.obs_names)
+
+    def require_both(self, adata: AnnData | None = None) -> None:
+        """Refuse an object, or a modality, that lacks tumors or lacks models."""
+        kinds = sorted(set(self.kind if adata is None else self.kinds_in(adata)))
+        if self.tumor_label not in kinds:
+            raise ValueError(
+                f"No sample here has the kind {self.tumor_label!r}; the kinds are {some(kinds)}. "
+                "Add tumors, or say which kind they are with `tumor_label=`."
+            )
+        if len(kinds) < 2:
+            raise ValueError(
+                "There is only one kind here: every sample is a tumor. "
+                "Add models, as in `oa.pp.combine(tumor=..., cell_line=...)`."
+            )
+
+    def has_column(self, name: str) -> bool:
+        """Say whether :meth:`column` would find `name`."""
+        return any(name in part.obs for part in (self.data, *self.modalities.values()))
+
+    def find_column(self, names: Sequence[str]) -> str | None:
+        """Return the `obs` column that goes by the first of some names, whatever its case and punctuation."""
+        return headers.find([name for part in (self.data, *self.modalities.values()) for name in part.obs], names)
+
+    def column(self, name: str) -> pd.Series:
+        """Return an `obs` column for all samples: the global one, or else one pieced together from the modalities."""
+        if name in self.data.obs:
+            return self.data.obs[name]
+        parts = [adata.obs[name].dropna() for adata in self.modalities.values() if name in adata.obs]
+        if not parts:
+            raise missing(name, "obs", list(self.data.obs))
+        joined = pd.concat([part for part in parts if len(part)] or parts[:1])
+        return joined[~joined.index.duplicated()].reindex(self.names)
+
+    def labels(self, name: str) -> pd.Series:
+        """Return an `obs` column as text, with NaN where it is missing or blank."""
+        column = self.column(name)
+        if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():  # a gap turns 1, 2, 3 into floats
+            column = column.astype("Int64")
+        text = column.astype(str).astype(object)
+        return text.where(column.notna() & (text.str.strip() != ""))
+
+    def obsm(self, key: str) -> pd.DataFrame:
+        """Return the rows of an `obsm` entry that are not wholly NaN, by sample name."""
+        if key not in self.data.obsm:
+            raise missing(key, "obsm", list(self.data.obsm))
+        value = self.data.obsm[key]
+        if not isinstance(value, pd.DataFrame):
+            value = pd.DataFrame(np.asarray(value), index=self.names)
+        # Neither library checks a frame's index against the samples.
+        return value.reindex(self.names).dropna(how="all")
+
+    def uns(self, key: str) -> Mapping[str, Any]:
+        """Return what a step stored in `uns`."""
+        if key not in self.data.uns:
+            raise missing(key, "uns", list(self.data.uns))
+        return self.data.uns[key]
+
+    def select_tumors(self, selection: Selection | None) -> pd.Index:
+        """Return the tumors picked by a mask, names, one name, or a mapping of `obs` columns to values."""
+        picked = self.is_tumor if selection is None else self._mask(selection) & self.is_tumor
+        if not picked.any():
+            raise ValueError("The selection holds no tumors. Check its names, values or mask against `data.obs`.")
+        return self.names[picked]
+
+    def _mask(self, selection: Selection) -> np.ndarray:
+        if isinstance(selection, Mapping):
+            mask = np.ones(len(self.names), dtype=bool)
+            for name, values in selection.items():
+                column = self.labels(name)
+                wanted = [str(value) for value in (values if pd.api.types.is_list_like(values) else [values])]
+                known = sorted(column[self.is_tumor].dropna().unique())
+                if unknown := [value for value in wanted if value not in known]:
+                    raise ValueError(f"No tumor has {name} {some(unknown)}. Choose from {some(known, 40)}.")
+                mask &= column.isin(wanted).to_numpy()
+            return mask
+        if isinstance(selection, str):
+            selection = [selection]
+        series = selection if isinstance(selection, pd.Series) else pd.Series(list(selection))
+        if pd.api.types.infer_dtype(series) != "boolean":
+            return self.names.isin(self._known(pd.Index(series.astype(str))))
+        flags = series.astype("boolean").to_numpy(dtype=bool, na_value=False)
+        if not isinstance(series.index, pd.RangeIndex):
+            return self.names.isin(series.index[flags]) if flags.any() else np.zeros(len(self.names), dtype=bool)
+        if len(flags) != len(self.names):
+            raise ValueError(
+                f"The mask has {len(flags):,} entries, but there are {len(self.names):,} samples. "
+                "Give one entry for each row of `data.obs`, or a Series indexed by sample name."
+            )
+        return flags
+
+    def _known(self, names: pd.Index) -> pd.Index:
+        if len(unknown := names.difference(self.names)):
+            raise ValueError(
+                f"No sample is named {some(unknown)}. Give names from `data.obs_names`, "
+                'or pick a group with a mapping such as {"lineage": "breast"}.'
+            )
+        return names
+
+
+class Side(Rows):
+    """The rows of one side of a modality, with their sample names."""
+
+    def __init__(self, matrix: Any, mask: np.ndarray, names: pd.Index) -> None:
+        super().__init__(matrix, np.flatnonzero(mask))
+        self.names = names[mask]
+
+
+def _check_current(mdata: MuData) -> None:
+    """Refuse a MuData whose map from samples to modality rows is out of date."""
+    for name, adata in mdata.mod.items():
+        check_unique(adata.obs_names, "sample names", f"modality {name!r}")
+        rows = adata.obs_names.get_indexer(mdata.obs_names) + 1
+        # A view's map still counts the rows of its parent.
+        if np.count_nonzero(rows) != adata.n_obs or not (
+            mdata.is_view or (name in mdata.obsmap and np.array_equal(np.ravel(mdata.obsmap[name]), rows))
+        ):
+            raise ValueError(
+                f"Modality {name!r} changed after the MuData was built, so its sample map is stale. "
+                "Call `mdata.update()` first."
+            )

@@ -1,0 +1,96 @@
+"""Checked expression of tumors and models, as the steps of the alignment share it."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from oncoalign._core.alignment.cpca import Clustered
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.stats.anova import Groups, summarize
+from oncoalign._data.cohort import Cohort
+from oncoalign._data.scales import check_expression
+from oncoalign._data.storable import storable
+from oncoalign._data.store import store
+from oncoalign._utils.checks import check_choice
+
+Flavor: TypeAlias = Literal["celligner"] | None
+
+FEWEST_GENES = 30
+FEWEST_TUMORS = 3
+
+
+def check_flavor(flavor: Flavor) -> None:
+    """Refuse an unknown flavor."""
+    check_choice("flavor", flavor, (None, "celligner"))
+
+
+class Expression:
+    """One modality's matrix, with a fingerprint that tells whether a stored fit was made on exactly this data."""
+
+    def __init__(self, cohort: Cohort, modality: str) -> None:
+        adata = cohort.modality(modality)
+        cohort.require_both(adata)
+        self.cohort, self.modality = cohort, modality
+        self.names, self.genes = adata.obs_names, adata.var_names
+        self.tumors, self.models = cohort.sides(adata)
+        if len(self.genes) < FEWEST_GENES or len(self.tumors) < FEWEST_TUMORS:
+            raise ValueError(
+                f"The alignment needs at least {FEWEST_GENES} shared genes and {FEWEST_TUMORS} tumors, but there are "
+                f"{len(self.genes)} genes and {len(self.tumors)} tumors. Check that samples are rows and genes "
+                "columns, and that both sides use the same gene identifiers. To place a few tumors on an existing "
+                "map, use `oa.tl.project`."
+            )
+        self.rows = Rows(self.tumors.matrix)
+        self.kind = cohort.kinds_in(adata)
+        self.is_tumor = self.kind == cohort.tumor_label
+        kinds, counts = np.unique(self.kind[~self.is_tumor], return_counts=True)
+        #: The kinds of model, the commonest first.
+        self.model_kinds: list[str] = list(kinds[np.argsort(-counts, kind="stable")])
+        checksums = check_expression(self.rows, self.names, f"modality {modality!r}")
+        text = "\t".join([cohort.tumor_label, *self.names.tolist(), *self.kind, *self.genes.tolist()])
+        self.fingerprint = hashlib.sha256(text.encode() + checksums.tobytes()).hexdigest()
+        self._groups: dict[bytes, Groups] = {}
+
+    @property
+    def adata(self) -> AnnData:
+        """The modality. It is looked up each time, since storing into a view replaces it."""
+        return self.cohort.modality(self.modality)
+
+    def by_gene(self, columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        """Make a `varm` entry with one column for each kind."""
+        return storable(pd.DataFrame(dict(columns), index=self.genes)).set_axis(self.genes)
+
+    def is_current(self, key: str) -> bool:
+        """Say whether the stored step `key` was fitted on this very data."""
+        return self.cohort.data.uns.get(key, {}).get("fingerprint") == self.fingerprint
+
+    def params(self, key: str) -> dict[str, Any]:
+        """Return the parameters with which step `key` was last run; none if it never was."""
+        stored = self.cohort.data.uns.get(key, {}).get("params", {})
+        return {name: v.item() if isinstance(v, np.generic) else v for name, v in stored.items() if name != "modality"}
+
+    def store(self, key: str, params: Mapping[str, Any], info: Mapping[str, Any] | None = None, **slots: Any) -> None:
+        """Store a step that was fitted on this data."""
+        info = {"fingerprint": self.fingerprint, **(info or {})}
+        params = {**params, "modality": self.modality}
+        store(self.cohort, key, params=params, info=info, modality=self.modality, **slots)
+
+    def groups(self, mask: np.ndarray, column: str) -> tuple[np.ndarray, Groups]:
+        """Group the masked samples by kind and by an `obs` column; return their group numbers and the summary."""
+        values = self.cohort.labels(column).loc[self.names[mask]]
+        if values.isna().any():
+            raise ValueError(f"obs[{column!r}] is empty for some samples. Fill it in, or leave out `groupby`.")
+        labels = pd.factorize(self.kind[mask] + "\t" + values.to_numpy())[0]
+        key = mask.tobytes() + labels.tobytes()
+        if key not in self._groups:
+            self._groups[key] = summarize(self.rows.subset(mask), labels)
+        return labels, self._groups[key]
+
+    def clustered(self, mask: np.ndarray, column: str) -> Clustered:
+        """Return the masked samples in the groups of :meth:`groups`."""
+        labels, groups = self.groups(mask, column)
+        return Clustered(self.rows.subset(mask), labels, groups.means)

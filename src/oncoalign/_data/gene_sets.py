@@ -1,0 +1,71 @@
+"""Accept gene sets in any of the usual forms, and lay them over the measured genes."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from oncoalign._data.storable import text_index
+from oncoalign._utils.checks import check_unique
+from oncoalign._utils.log import some
+from oncoalign._vocabulary.identifiers import id_system
+from oncoalign.io._gene_sets import read_gene_sets
+
+GeneSets: TypeAlias = pd.DataFrame | Mapping[str, Iterable[str]] | str | PathLike[str]
+
+COLUMNS = ["source", "target"]
+
+
+def gene_set_table(gene_sets: GeneSets) -> pd.DataFrame:
+    """Turn a decoupler table, a mapping of names to genes, or a GMT path into unique `source`, `target` rows.
+
+    A table keeps its other columns, such as `weight`.
+    """
+    if isinstance(gene_sets, str | PathLike):
+        return read_gene_sets(gene_sets)
+    if isinstance(gene_sets, Mapping):
+        if texts := [name for name, genes in gene_sets.items() if isinstance(genes, str)]:
+            raise TypeError(f"The gene sets {some(texts)} are single strings. Give each set as a list of genes.")
+        gene_sets = pd.DataFrame([(name, gene) for name, genes in gene_sets.items() for gene in genes], columns=COLUMNS)
+    if not isinstance(gene_sets, pd.DataFrame):
+        raise TypeError(
+            "`gene_sets` must be a table with `source` and `target`, a mapping of names to genes, or the path of a "
+            f"GMT file, not {type(gene_sets).__name__}."
+        )
+    if not set(COLUMNS) <= set(gene_sets.columns):
+        raise ValueError(
+            f"The gene set table has the columns {some(gene_sets.columns)}. Name the sets' column 'source' and the "
+            "genes' column 'target', as `oa.io.read_gene_sets` does."
+        )
+    table = gene_sets.dropna(subset=COLUMNS).astype(dict.fromkeys(COLUMNS, str))
+    if table.empty:
+        raise ValueError("The gene sets are empty. Read some with `oa.io.read_gene_sets`.")
+    return table.drop_duplicates(COLUMNS, ignore_index=True)
+
+
+def membership(gene_sets: GeneSets, genes: Iterable[str]) -> tuple[pd.Index, sparse.csr_matrix]:
+    """Return the sets' names, and a float32 matrix of sets by `genes` that is 1 where a set has a gene.
+
+    Sets keep the order in which they first occur. A set with none of the genes stays, as an empty row.
+    """
+    table, measured = gene_set_table(gene_sets), text_index(list(genes))
+    check_unique(measured, "genes", "the data")
+    members = text_index(table["target"].unique())
+    theirs, ours = id_system(members), id_system(measured)
+    shared = members.isin(measured).sum()
+    # Tables that mix systems share a few stray names, which would pass for a result.
+    if not shared or (theirs != ours and shared < min(len(members), len(measured)) / 2):
+        raise ValueError(
+            f"The gene sets and the data share {shared or 'no'} genes. The sets use {theirs} ({some(members, 3)}), and "
+            f"the data has {ours} ({some(measured, 3)}). Use sets with the data's identifiers, or convert the data "
+            "to symbols with `oa.pp.map_genes`."
+        )
+    rows, names = pd.factorize(table["source"])
+    columns = measured.get_indexer(table["target"])
+    found = columns >= 0
+    ones = np.ones(found.sum(), dtype=np.float32)
+    matrix = sparse.csr_matrix((ones, (rows[found], columns[found])), shape=(len(names), len(measured)))
+    return text_index(names).rename(None), matrix

@@ -1,0 +1,87 @@
+"""A tumors-by-models block of scores, to and from its sparse form in `obsp`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._data.cohort import Cohort, missing
+from oncoalign._utils.checks import check_fits
+
+#: A float32 score, its column index, and the dense block that it is made from.
+BYTES_PER_PAIR = 13
+
+
+def to_obsp(cohort: Cohort, scores: np.ndarray, tumors: pd.Index, models: pd.Index) -> sparse.csr_matrix:
+    """Place a block among all samples. NaN becomes an absent entry and a zero is kept. May share `scores`' memory."""
+    rows, columns = cohort.positions(tumors), cohort.positions(models)
+    if (np.diff(rows) < 0).any() or (np.diff(columns) < 0).any():
+        scores = scores[np.ix_(np.argsort(rows), np.argsort(columns))]
+        rows, columns = np.sort(rows), np.sort(columns)
+    n = len(cohort.names)
+    index_type = np.int32 if scores.size < 2**31 else np.int64
+    indices = np.broadcast_to(columns.astype(index_type), scores.shape)
+    counts = np.zeros(n + 1, dtype=index_type)
+    if (absent := np.isnan(scores)).any():
+        values, indices = scores[~absent], indices[~absent]
+        counts[rows + 1] = len(columns) - absent.sum(axis=1)
+    else:
+        values, indices = scores.ravel(), indices.flatten()
+        counts[rows + 1] = len(columns)
+    return sparse.csr_matrix((values, indices, np.cumsum(counts, dtype=index_type)), shape=(n, n))
+
+
+def stored_pairs(cohort: Cohort, key: str) -> sparse.csr_matrix:
+    """Return the stored scores as a sparse block of all tumors by all models."""
+    if key not in cohort.data.obsp:
+        raise missing(key, "obsp", list(cohort.data.obsp))
+    cohort.require_both()
+    matrix = cohort.data.obsp[key]
+    if not sparse.issparse(matrix):
+        block = np.asarray(matrix)[np.ix_(cohort.is_tumor, ~cohort.is_tumor)]
+        present = np.nonzero(~np.isnan(block))
+        return sparse.csr_matrix((block[present], present), shape=block.shape)
+    return sparse.csr_matrix(matrix)[cohort.is_tumor][:, ~cohort.is_tumor]
+
+
+def from_obsp(cohort: Cohort, key: str) -> pd.DataFrame:
+    """Return the stored scores as a new frame of all tumors by all models, with NaN for absent pairs."""
+    shape = (len(cohort.tumors), len(cohort.models))
+    check_fits(4 * shape[0] * shape[1], f"The table of obsp[{key!r}]", "Subset the data to the samples of interest.")
+    scores = _whole_block(cohort, key, shape)
+    scores = _with_nan(stored_pairs(cohort, key)) if scores is None else scores.copy()
+    return pd.DataFrame(scores, index=cohort.tumors, columns=cohort.models, copy=False)
+
+
+def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Iterator[np.ndarray]:
+    """Yield the stored scores a few tumors, or a few models, at a time, so that a thinned similarity stays small."""
+    whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
+    scores: Any = stored_pairs(cohort, key) if whole is None else whole
+    if of_models:
+        scores = scores.T.tocsr() if whole is None else scores.T
+    for part in row_slices(scores.shape[0], 4 * scores.shape[1]):
+        yield _with_nan(scores[part]) if whole is None else np.array(scores[part], order="C")
+
+
+def _with_nan(block: sparse.csr_matrix) -> np.ndarray:
+    scores = np.full(block.shape, np.nan, dtype=np.result_type(block.dtype, np.float32))
+    scores[np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr)), block.indices] = block.data
+    return scores
+
+
+def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray | None:
+    """Read the usual case, in which every pair and nothing else is stored, without a copy."""
+    matrix = cohort.data.obsp.get(key)
+    if (
+        sparse.issparse(matrix)
+        and matrix.format == "csr"
+        and matrix.dtype.kind == "f"
+        and matrix.nnz > 0
+        and np.array_equal(np.diff(matrix.indptr), cohort.is_tumor * shape[1])
+        and (matrix.indices.reshape(shape) == np.flatnonzero(~cohort.is_tumor).astype(matrix.indices.dtype)).all()
+    ):
+        return np.asarray(matrix.data).reshape(shape)
+    return None

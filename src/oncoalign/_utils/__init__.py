@@ -1,0 +1,1 @@
+"""Checks, docstrings, logging and atomic files. Nothing here knows of cancer."""

@@ -1,0 +1,1 @@
+"""What cancer data calls things: columns, genes, barcodes, lineages and the genome."""
