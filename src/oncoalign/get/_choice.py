@@ -9,11 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps
-from oncoalign._core.choice.verdict import FAIR, GOOD, Likeness
+from oncoalign._core.choice.verdict import Likeness
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Selection
 from oncoalign._data.similarities import from_obsp
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.verdict_limits import FAIR, GOOD
 from oncoalign._vocabulary import headers
 
 VERDICTS = ("good", "fair", "poor")

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.choice.ranking import fill_gaps, greedy_panel
-from oncoalign._core.choice.verdict import FAIR
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Selection
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.verdict_limits import FAIR
 from oncoalign._vocabulary import headers
 from oncoalign.get._choice import Choice, annotation
 

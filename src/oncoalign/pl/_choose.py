@@ -7,9 +7,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from oncoalign._core.choice.verdict import FAIR, GOOD
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.verdict_limits import FAIR, GOOD
 from oncoalign.pl import _style
 
 _NOT_JUDGED = "not judged"

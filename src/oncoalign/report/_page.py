@@ -11,9 +11,9 @@ import pandas as pd
 from oncoalign import __version__
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
+from oncoalign._utils.colors import COLORS
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.files import replacing
-from oncoalign.pl._style import COLORS
 from oncoalign.report import _rankings, _samples
 from oncoalign.report._query import own_samples
 from oncoalign.report._trust import trust

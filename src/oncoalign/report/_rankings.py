@@ -8,17 +8,9 @@ import pandas as pd
 from anndata import AnnData
 
 from oncoalign import get
-from oncoalign._core.choice.verdict import (
-    FAIR,
-    FEWEST_NEIGHBORS,
-    GOOD,
-    MIXED,
-    MOST_TUMORS,
-    NEIGHBORHOOD_SHARE,
-    WIDEST_UNIT,
-)
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
+from oncoalign._utils import verdict_limits
 from oncoalign.report._arrays import pack, pack_scores
 
 TITLES = {keys.SIMILARITY: "expression", keys.PATHWAY_SIMILARITY: "multi-omic"}
@@ -93,11 +85,11 @@ def verdict_rule(data: AnnData) -> dict[str, Any]:
     """Give the aligned space and the limits by which the page judges models for a selection of its own."""
     points = data.obsm.get(keys.X_ALIGNED)
     return {
-        "limits": [GOOD, FAIR],
-        "neighborhoodShare": NEIGHBORHOOD_SHARE,
-        "fewestNeighbors": FEWEST_NEIGHBORS,
-        "widestUnit": WIDEST_UNIT,
-        "mixed": MIXED,
-        "mostTumors": MOST_TUMORS,
+        "limits": [verdict_limits.GOOD, verdict_limits.FAIR],
+        "neighborhoodShare": verdict_limits.NEIGHBORHOOD_SHARE,
+        "fewestNeighbors": verdict_limits.FEWEST_NEIGHBORS,
+        "widestUnit": verdict_limits.WIDEST_UNIT,
+        "mixed": verdict_limits.MIXED,
+        "mostTumors": verdict_limits.MOST_TUMORS,
         "points": None if points is None else pack(points),
     }

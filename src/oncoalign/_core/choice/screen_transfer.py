@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from oncoalign._core.arrays.blocks import row_slices
-from oncoalign._core.choice.verdict import FAIR
 from oncoalign._core.linalg.neighbors import as_sparse, top_k
+from oncoalign._utils.verdict_limits import FAIR
 
 #: A mean of fewer models adds more noise than it explains.
 FEWEST_AVERAGED = 25
