@@ -9,10 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps
-from oncoalign._core.choice.verdict import Likeness
+from oncoalign._core.choice.verdict import RelativeDistance
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Selection
 from oncoalign._data.similarities import from_obsp
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._utils.verdict_limits import FAIR, GOOD
 from oncoalign._vocabulary import headers
@@ -72,25 +73,26 @@ class Choice:
         self.scored = ~np.isnan(np.fmax.reduce(self.scores, axis=1))
 
     @cached_property
-    def likeness(self) -> Likeness | None:
+    def distance(self) -> RelativeDistance | None:
         """The samples in the aligned space, if there is one that holds at least two of these tumors."""
         if keys.X_ALIGNED not in self.cohort.data.obsm:
             logger.warning("Without the aligned space, no match can be judged good or poor. Run `oa.tl.align(data)`.")
             return None
         points = np.asarray(self.cohort.data.obsm[keys.X_ALIGNED], dtype=np.float64)
         tumors, models = points[self.cohort.is_tumor], points[~self.cohort.is_tumor]
-        return Likeness(tumors, models) if np.isfinite(tumors[:, 0]).sum() > 1 else None
+        return RelativeDistance(tumors, models) if np.isfinite(tumors[:, 0]).sum() > 1 else None
 
     def select(self, tumors: Selection | None) -> np.ndarray:
         """Return a mask, over all tumors, of the selected ones that have a score."""
         selected = self.tumors.isin(self.cohort.select_tumors(tumors))
         if not (selected & self.scored).any():
-            raise ValueError(
-                f"obsp[{self.key!r}] has no score for the selected tumors ({some(self.tumors[selected], 3)}). "
-                "They may lack the modality that it needs; select others, or use another `key`."
+            raise InputError(
+                f"The similarity {self.key!r} has no score for the selected tumors ({some(self.tumors[selected], 3)}).",
+                "They may lack the modality that it needs; select others, or name another with {}.",
+                "key",
             )
         if (unscored := selected & ~self.scored).any():
-            logger.warning("Left out tumors with no score in obsp[%r]: %s.", self.key, some(self.tumors[unscored]))
+            logger.warning("Left out tumors with no score in %r: %s.", self.key, some(self.tumors[unscored]))
         return selected & self.scored
 
     def rank(self, selected: np.ndarray) -> pd.DataFrame:
@@ -104,7 +106,7 @@ class Choice:
 
     def judge(self, selected: np.ndarray) -> pd.DataFrame:
         """Return each model's relative distance to the tumors, and the verdict that follows."""
-        distance = pd.Series(np.nan if self.likeness is None else self.likeness.to_group(selected), self.models)
+        distance = pd.Series(np.nan if self.distance is None else self.distance.to_group(selected), self.models)
         return pd.DataFrame({"distance": distance, "verdict": verdicts(distance)})
 
     def groups(self, groupby: str) -> Iterator[tuple[str, np.ndarray]]:

@@ -93,7 +93,7 @@ def differential(
     predictor, terms, values = predictor[names[used]], terms.loc[names[used]], values.subset(used)
     if predictor.nunique() < 2:
         raise ValueError(
-            f"obs[{groupby!r}] does not vary among the {used.sum():,} samples that have values and every covariate, "
+            f"Column {groupby!r} does not vary among the {used.sum():,} samples that have values and every covariate, "
             "so there is nothing to compare. Choose another group, or fewer covariates."
         )
     logger.info("differential: testing %d of %d samples.", used.sum(), len(used))
@@ -108,7 +108,7 @@ def differential(
         )
     if not (known := result["p_value"].notna()).any():
         raise ValueError(
-            f"Nothing can be tested: obs[{groupby!r}] is determined by {some(terms.columns)}, or there are no "
+            f"Nothing can be tested: column {groupby!r} is determined by {some(terms.columns)}, or there are no "
             "replicates. Drop that covariate, or add samples."
         )
     result.insert(4, "q_value", np.nan)
@@ -124,7 +124,7 @@ def _predictor(cohort: Cohort, groupby: str, group: object, reference: object) -
     labels = cohort.labels(groupby)
     known = sorted(labels.dropna().unique())
     if group is None and not set(known) <= {"True", "False"}:
-        raise ValueError(f"Name the `group` to test. obs[{groupby!r}] holds {some(known, 40)}.")
+        raise ValueError(f"Name the `group` to test. Column {groupby!r} holds {some(known, 40)}.")
     group = True if group is None else group  # flags with gaps are often saved as text
     check_choice("group", str(group), known)
     if groupby == keys.MODEL_RICH:  # there, a gap means outside every such cluster, not unknown

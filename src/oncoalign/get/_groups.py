@@ -7,6 +7,7 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 from oncoalign.get._choice import Choice
 
 
@@ -60,8 +61,8 @@ def rank_groups(
             rivals = everyone.among(np.asarray(everyone.names != name))
             tables[name] = choice.ranking(selected, rivals, n_boot, seed)
     if not tables:
-        raise ValueError(
-            f"No value of obs[{groupby!r}] has {min_tumors} or more tumors with a score in obsp[{key!r}]. "
-            "Name another column, or lower `min_tumors`."
+        raise InputError(
+            f"No value of column {groupby!r} has {min_tumors} or more tumors with a score in {key!r}.",
+            "Name another column, or lower `min_tumors`.",
         )
     return pd.concat(tables, names=[groupby, "model"])

@@ -84,8 +84,8 @@ def panel(
     scores = fill_gaps(stored)
     n_best = min(len(names), max(FEWEST_BEST, round(BEST_SHARE * len(names))))
     covers = stored >= np.partition(scores, -n_best, axis=1)[:, [-n_best]]
-    if choice.likeness is not None:
-        covers &= choice.likeness.to_each(selected).take(usable, axis=1) <= FAIR
+    if choice.distance is not None:
+        covers &= choice.distance.to_each(selected).take(usable, axis=1) <= FAIR
     picks = greedy_panel(scores, covers, _families(cohort, patient, names), k)
 
     scores, covers, names = scores[:, picks], covers[:, picks], names[picks]

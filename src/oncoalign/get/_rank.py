@@ -10,6 +10,7 @@ from oncoalign._data.cohort import Cohort, Data, Selection
 from oncoalign._data.similarities import from_obsp
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 from oncoalign.get._choice import Choice, annotation, check_model
 
 #: Two rankings disagree on a model whose places in them lie more than this share of the list apart.
@@ -132,9 +133,7 @@ def model_gaps(
                 **table.loc[model].drop("n_tumors"),
             }
     if not rows:
-        raise ValueError(
-            f"No tumor with a score in obsp[{key!r}] has a value in obs[{groupby!r}]. Name another column."
-        )
+        raise InputError(f"No tumor with a score in {key!r} has a value in column {groupby!r}.", "Name another column.")
     gaps = pd.DataFrame.from_dict(rows, orient="index").astype({"verdict": table["verdict"].dtype})
     return gaps.rename_axis(groupby).sort_values("distance", ascending=False, kind="stable")
 
@@ -179,7 +178,7 @@ def nearest_tumors(
     check_model(cohort, model)
     scores = from_obsp(cohort, key)[model].dropna().nlargest(k).rename_axis("tumor")
     if scores.empty:
-        raise ValueError(f"obsp[{key!r}] has no score for {model!r}. It may lack a modality; try another `key`.")
+        raise InputError(f"{key!r} has no score for {model!r}.", "It may lack a modality; name another with {}.", "key")
     table = pd.DataFrame({"rank": range(1, len(scores) + 1), "similarity": scores})
     return table.join(annotation(cohort, scores.index).drop(columns=cohort.batch_key))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.choice.screen_transfer import Transferred, default_k, near_models, transfer
-from oncoalign._core.choice.verdict import Likeness
+from oncoalign._core.choice.verdict import RelativeDistance
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table
@@ -117,4 +117,4 @@ def _distances(embedding: pd.DataFrame, scores: pd.DataFrame) -> np.ndarray | fl
     tumors, models = (embedding.reindex(names).to_numpy(dtype=float) for names in scores.axes)
     if np.isfinite(tumors[:, 0]).sum() < 2:
         return np.nan
-    return Likeness(tumors, models).to_each(np.ones(len(tumors), dtype=bool))
+    return RelativeDistance(tumors, models).to_each(np.ones(len(tumors), dtype=bool))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from oncoalign._core.arrays.blocks import Rows, row_slices
+from oncoalign._core.linalg.distances import squared_distances
 from oncoalign._core.linalg.neighbors import as_sparse, nearest, top_k
 from oncoalign._core.linalg.pca import times, weighted_sums
 
@@ -35,14 +36,6 @@ def tricube_weights(points: np.ndarray, anchors: np.ndarray, k: int) -> sparse.c
     middle = distances[:, [(distances.shape[1] - 1) // 2]]
     weights = (1 - np.minimum(distances / np.maximum(BANDWIDTH * middle, 1e-8), 1) ** 3) ** 3
     return as_sparse(indices, len(anchors), weights / weights.sum(axis=1, keepdims=True))
-
-
-def _negative_squared_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    closeness = left @ right.T
-    closeness *= 2
-    closeness -= np.vecdot(left, left)[:, None]
-    closeness -= np.vecdot(right, right)
-    return closeness
 
 
 def _residuals(block: np.ndarray, removed: np.ndarray, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +82,9 @@ def correct(
     selected, scores = rows.stack(_residuals, removed, genes)
     selected -= selected.mean(axis=0)
     points = selected[moving]
-    pairs = mutual_pairs(_negative_squared_distances(points, selected[fixed]), k_moving, k_fixed)
+    squares = squared_distances(points, selected[fixed])
+    pairs = mutual_pairs(np.negative(squares, out=squares), k_moving, k_fixed)
+    del squares  # tumors by models, and the corrected matrix is still to come
     paired = np.flatnonzero(np.diff(pairs.indptr))
     differences = row_means(pairs[paired]) @ as_sparse(fixed[:, None], n) - as_sparse(moving[paired, None], n)
 

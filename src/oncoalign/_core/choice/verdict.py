@@ -5,22 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._core.linalg.distances import distances
 from oncoalign._utils.verdict_limits import FEWEST_NEIGHBORS, MIXED, MOST_TUMORS, NEIGHBORHOOD_SHARE, WIDEST_UNIT
-
-
-def distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return the Euclidean distance between every row of `left` and every row of `right`."""
-    squares = left @ (-2 * right.T)
-    squares += np.vecdot(left, left)[:, None]
-    squares += np.vecdot(right, right)
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 def _thinned(points: np.ndarray) -> np.ndarray:
     return points[:: -(-len(points) // MOST_TUMORS)]
 
 
-class Likeness:
+class RelativeDistance:
     """The coordinates of all tumors and all models. A sample with no place has a row of NaN."""
 
     def __init__(self, tumors: np.ndarray, models: np.ndarray) -> None:

@@ -55,7 +55,7 @@ def _fit_weighted(betas: np.ndarray, start: np.ndarray, normals: np.ndarray, max
     return Mixture(proportions, profiles, np.array(rss))
 
 
-def _distances(betas: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _from_normal(betas: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """Return each row's distance from the nearest mixture of normal cells."""
     return np.linalg.norm(betas - fit_proportions(betas, normals) @ normals, axis=1)
 
@@ -66,13 +66,13 @@ def with_known_normals(betas: np.ndarray, normals: np.ndarray, k: int | None, ma
     Without `k`, components are added while all stay far from the normal cells. One that comes close is only making up
     for the reference's errors, and would count normal cells as cancer.
     """
-    least_normal = betas[np.argsort(-_distances(betas, normals), kind="stable")[: max(k or 1, len(betas) // 2)]]
+    least_normal = betas[np.argsort(-_from_normal(betas, normals), kind="stable")[: max(k or 1, len(betas) // 2)]]
     best = _fit_weighted(betas, _distinct_groups(least_normal, k or 1), normals, max_iter)
     if k is None:
-        least = LEAST_DISTANCE * _distances(best.profiles[:1], normals)[0]
+        least = LEAST_DISTANCE * _from_normal(best.profiles[:1], normals)[0]
         for more in range(2, min(MOST_CANCER_COMPONENTS, len(betas) // TUMORS_PER_COMPONENT) + 1):
             fit = _fit_weighted(betas, _distinct_groups(least_normal, more), normals, max_iter)
-            if _distances(fit.profiles[:more], normals).min() < least:
+            if _from_normal(fit.profiles[:more], normals).min() < least:
                 break
             best = fit
     return best, len(best.profiles) - len(normals)

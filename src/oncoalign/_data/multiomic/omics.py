@@ -11,6 +11,7 @@ from oncoalign._core.stats.moments import moments
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Side
 from oncoalign._data.scales import check_copy_number, check_expression, check_gistic, checked_betas
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 
 #: The kinds of measurement. Each is also the default name of the modality that holds it.
@@ -120,7 +121,7 @@ def tumor_groups(cohort: Cohort, groupby: str | None) -> dict[str, pd.Index]:
         return {ALL: cohort.tumors}
     labels = cohort.labels(groupby)[cohort.is_tumor]
     if labels.isna().any():
-        raise ValueError(f"obs[{groupby!r}] is empty for {some(labels.index[labels.isna()])}. Label or drop them.")
+        raise InputError(f"Column {groupby!r} is empty for {some(labels.index[labels.isna()])}.", "Label or drop them.")
     return {label: labels.index[labels == label] for label in sorted(labels.unique())}
 
 
