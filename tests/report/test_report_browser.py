@@ -258,7 +258,7 @@ def test_users_text_stays_text(visit, cohort):
         assert guarded <= set(table["model"]) & set(table["'=<b>label</b>"])
         reader.search("</script>", "ArrowDown")
         assert reader.page.inner_text("h2") == "</script>"
-        assert (reader.page.locator("b").count(), reader.page.locator("script").count()) == (0, 3)
+        assert (reader.page.locator("b").count(), reader.page.locator("script").count()) == (0, 4)
 
 
 def test_own_samples_are_shown_with_their_matches(visit, cohort):

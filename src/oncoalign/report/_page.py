@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from os import PathLike
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -18,11 +19,6 @@ from oncoalign.report import _rankings, _samples
 from oncoalign.report._query import own_samples
 from oncoalign.report._trust import trust
 
-#: They share one scope, and each uses only those before it.
-SCRIPTS = (
-    *("arrays", "dom", "table", "samples", "likeness", "selection", "rankings"),
-    *("state", "colors", "map", "search", "columns", "rank_panel", "sample_panel", "list_panels", "main"),
-)
 STYLES = ("page", "map", "panels")
 CALL_COLUMNS = {"call": keys.pred, "confidence": keys.confidence, "unmatched": keys.unmatched}
 
@@ -175,14 +171,18 @@ def _fill_template(**values: Any) -> str:
     import jinja2
     from plotly.offline import get_plotlyjs
 
-    def asset(name: str) -> str:
-        return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
-
+    assets = {file.name: file.read_bytes() for file in (files(__package__) / "assets").iterdir()}
+    # Each module becomes a data URL. That has no folder to be relative to, so the page's import map names them all.
+    modules = {
+        f"report/{name}": "data:text/javascript," + quote(text.replace(b' from "./', b' from "report/'))
+        for name, text in assets.items()
+        if name.endswith(".js")
+    }
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(asset("page.html")).render(
+    return environment.from_string(assets["page.html"].decode()).render(
         plotly=get_plotlyjs(),
-        script="\n".join(asset(f"{name}.js") for name in SCRIPTS),
-        style="\n".join(asset(f"{name}.css") for name in STYLES),
+        modules=modules,
+        style="\n".join(assets[f"{name}.css"].decode() for name in STYLES),
         version=__version__,
         **values,
     )

@@ -1,9 +1,9 @@
 // Read the page's content, and the arrays that _arrays.py packed into it. Each is decoded when first needed.
 
-const content = JSON.parse(document.getElementById("content").textContent);
+export const content = JSON.parse(document.getElementById("content").textContent);
 
 /** Remember a function's result for each object that it is given. */
-function remembered(compute) {
+export function remembered(compute) {
   const results = new WeakMap();
   return (key) => {
     if (!results.has(key)) results.set(key, compute(key));
@@ -11,7 +11,7 @@ function remembered(compute) {
   };
 }
 
-async function unpackCodes({ text, width }) {
+export async function unpackCodes({ text, width }) {
   const characters = atob(text);
   const bytes = new Uint8Array(characters.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
@@ -19,23 +19,23 @@ async function unpackCodes({ text, width }) {
   return new { 1: Int8Array, 2: Int16Array, 4: Int32Array }[width](await new Response(stream).arrayBuffer());
 }
 
-const unpack = remembered(async (packed) => {
+export const unpack = remembered(async (packed) => {
   const values = new Float64Array(await unpackCodes(packed));
   for (let i = 0; i < values.length; i++) values[i] = values[i] === packed.missing ? NaN : values[i] * packed.step;
   return values;
 });
 
-const range = (n) => Array.from({ length: n }, (_, i) => i);
-const rowOf = (values, row, width) => values.subarray(row * width, (row + 1) * width);
-const isMissing = (value) => value === undefined || value === null || Number.isNaN(value);
+export const range = (n) => Array.from({ length: n }, (_, i) => i);
+export const rowOf = (values, row, width) => values.subarray(row * width, (row + 1) * width);
+export const isMissing = (value) => value === undefined || value === null || Number.isNaN(value);
 
-function median(values) {
+export function median(values) {
   const sorted = Float64Array.from(values).sort();
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /** Keep an even spread of at most `most` items. */
-function thinned(items, most) {
+export function thinned(items, most) {
   const stride = Math.ceil(items.length / most);
   return items.filter((_, i) => i % stride === 0);
 }

@@ -1,6 +1,11 @@
 // Colour the samples by an annotation, and draw the legend.
 
-const FAINT = "#d5d9de";
+import { content, range, remembered } from "./arrays.js";
+import { button, byId, element, refill } from "./dom.js";
+import { labels, textOf } from "./samples.js";
+import { clearChoice, selectGroup } from "./state.js";
+
+export const FAINT = "#d5d9de";
 const RAMP = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
 
 /** Give a call the colour of the label that it names. */
@@ -24,7 +29,7 @@ function extremes({ values }) {
   return [known[0], known.at(-1)];
 }
 
-const sampleColors = remembered((column) => {
+export const sampleColors = remembered((column) => {
   const [low, high] = column.levels ? [] : extremes(column).map((sample) => column.values[sample]);
   const color = (value) => (column.levels ? levelColor(column, value) : rampColor((value - low) / (high - low || 1)));
   return Array.from(column.values, (value) => (Number.isNaN(value) ? FAINT : color(value)));
@@ -44,7 +49,7 @@ function legendEntries(column, selection) {
   });
 }
 
-views.push(({ color, selection }) => {
+export function drawLegend({ color, selection }) {
   const unknown = color.values.some(Number.isNaN) ? [element("span", {}, swatch(FAINT), "no value")] : [];
   refill(byId("legend"), [...legendEntries(color, selection), ...unknown]);
-});
+}

@@ -1,6 +1,9 @@
-// Judge the models for a selection made in the page, by the rule of _core/likeness.py. A test holds the two together.
+// Judge the models for a selection made in the page, as get.rank_models does. A test holds the two together.
 
-const VERDICTS = ["good", "fair", "poor"];
+import { content, median, range, remembered, rowOf, thinned, unpack } from "./arrays.js";
+import { isTumor, models, tumors } from "./samples.js";
+
+export const VERDICTS = ["good", "fair", "poor"];
 
 const alignedSpace = remembered(async (rule) => {
   const values = await unpack(rule.points);
@@ -26,7 +29,7 @@ const alignedSpace = remembered(async (rule) => {
 });
 
 /** Give each model's distance to the tumors, in units of their distance to each other. */
-async function relativeDistances(selected) {
+export async function relativeDistances(selected) {
   const space = content.verdicts.points && (await alignedSpace(content.verdicts));
   const group = space ? thinned(selected.filter(space.isPlaced), content.verdicts.mostTumors) : [];
   if (!group.length) return models.map(() => NaN);
@@ -37,7 +40,7 @@ async function relativeDistances(selected) {
   return models.map((model) => median(space.distances(model, group)) / unit);
 }
 
-function verdictOf(distance) {
+export function verdictOf(distance) {
   if (Number.isNaN(distance)) return undefined;
   return VERDICTS[content.verdicts.limits.filter((limit) => distance > limit).length];
 }

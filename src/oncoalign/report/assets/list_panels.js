@@ -1,11 +1,18 @@
 // The panels that list things: the groups of tumors, the models' calls, and the user's own samples.
 
+import { content, range, remembered, unpack } from "./arrays.js";
+import { annotationColumns, described, groupLink, nameColumns, NO_SIMILARITY, similarityMenu, VERDICT } from "./columns.js";
+import { element, note } from "./dom.js";
+import { groupRanking } from "./rankings.js";
+import { callOf, groupings, isTumor, labels, ownSamples, tumors, valueAt } from "./samples.js";
+import { byColumn, table } from "./table.js";
+
 /** For each group, count the good and fair models, and take the best ranked of those with the best verdict. */
 const groupRows = remembered(async (similarity) => {
   const rows = [];
   for (const [i, grouping] of similarity.groupings.entries()) {
     const column = groupings[i];
-    const members = Map.groupBy(tumors, (tumor) => valueOf(column, tumor));
+    const members = Map.groupBy(tumors, (tumor) => valueAt(column, tumor));
     for (const [number, group] of (grouping?.groups ?? []).entries()) {
       const ranked = await groupRanking(grouping, number);
       const [good, fair] = ["good", "fair"].map((verdict) => ranked.filter((row) => row.verdict === verdict));
@@ -17,7 +24,7 @@ const groupRows = remembered(async (similarity) => {
   return described(rows, "model", []);
 });
 
-async function groupsPanel({ similarity }) {
+export async function groupsPanel({ similarity }) {
   if (!content.similarities.length) return [note(NO_SIMILARITY)];
   const columns = [
     { name: "group", cell: (row) => groupLink(row.column, row.group) },
@@ -43,9 +50,9 @@ function callRow(index) {
   return { index, call, confidence, remark };
 }
 
-const calledSamples = () => range(isTumor.length).filter((sample) => callOf(sample).call);
+export const calledSamples = () => range(isTumor.length).filter((sample) => callOf(sample).call);
 
-function callsPanel() {
+export function callsPanel() {
   const columns = [...nameColumns("sample"), ...annotationColumns([labels]), ...CALL_COLUMNS];
   const rows = calledSamples().map(callRow).sort(byColumn("confidence", -1));
   return [
@@ -54,7 +61,7 @@ function callsPanel() {
   ];
 }
 
-async function ownPanel() {
+export async function ownPanel() {
   const { query } = content;
   const [remoteness, coverage] = await Promise.all([query.remoteness, query.coverage].map(unpack));
   const rows = ownSamples.map((index, i) => ({ ...callRow(index), remoteness: remoteness[i], coverage: coverage[i] }));

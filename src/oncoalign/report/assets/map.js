@@ -1,13 +1,20 @@
 // The map: one trace for each kind, rings around the open sample and its matches, and the groups' names.
 
+import { content, median, range, remembered, unpack } from "./arrays.js";
+import { FAINT, sampleColors } from "./colors.js";
+import { byId, element } from "./dom.js";
+import { describing, isTumor, kinds, models, nearestTumors, ownSamples, shownName, textOf, tumors, valueAt } from "./samples.js";
+import { clearChoice, openSample, select, state } from "./state.js";
+import { filePrefix } from "./table.js";
+
 const INK = "#22272e";
 const MODEL_SHAPES = [["circle", "●"], ["diamond", "◆"], ["square", "■"], ["triangle-up", "▲"], ["cross", "✚"]];
 const hasWebGL = Boolean(document.createElement("canvas").getContext("webgl"));
 const mapElement = byId("map");
 
 /** The kinds in drawing order, each with its samples and its marker. */
-const layers = [tumors, models, ownSamples].flatMap((side) =>
-  [...Map.groupBy(side, (sample) => valueOf(kinds, sample))].map(([name, samples], i) => {
+export const layers = [tumors, models, ownSamples].flatMap((side) =>
+  [...Map.groupBy(side, (sample) => valueAt(kinds, sample))].map(([name, samples], i) => {
     if (side === tumors) return { name, samples, sign: "•", symbol: "circle", size: tumors.length > 4000 ? 3.5 : 5 };
     const [symbol, sign] = side === models ? MODEL_SHAPES[i % MODEL_SHAPES.length] : ["star", "★"];
     const size = side === ownSamples ? 16 : models.length > 500 ? 6.5 : 8;
@@ -57,7 +64,7 @@ function groupNames(column, places) {
     const values = places.filter((value, i) => i % 2 === axis && !Number.isNaN(value)).sort();
     return (0.9 * pixels) / (values.at(-1) - values[0]);
   });
-  const groups = [...Map.groupBy(placed, (sample) => valueOf(column, sample))].filter(([name]) => name);
+  const groups = [...Map.groupBy(placed, (sample) => valueAt(column, sample))].filter(([name]) => name);
   const named = [];
   for (const [name, samples] of groups.sort((a, b) => b[1].length - a[1].length)) {
     const middle = [0, 1].map((axis) => median(samples.map(at(axis))));
@@ -97,15 +104,7 @@ const listenToMap = remembered((map) => {
   }).observe(map);
 });
 
-/** List the tumors that an open model, or one of the user's samples, resembles most. */
-async function nearestTumors(sample, similarity) {
-  if (sample === null || isTumor[sample]) return [];
-  const isOwn = sample >= isTumor.length;
-  const packed = isOwn ? content.query.tumors : content.similarities[similarity]?.nearest;
-  return packed ? nearestOf(packed, isOwn ? sample - isTumor.length : numberInSide[sample]) : [];
-}
-
-views.push(async ({ color, layout, selection, sample, similarity }) => {
+export async function drawMap({ color, layout, selection, sample, similarity }) {
   const places = await unpack(content.samples.maps[layout].places);
   const matches = (await nearestTumors(sample, similarity)).map((match) => match.index);
   const opened = sample === null ? [] : [sample];
@@ -134,4 +133,4 @@ views.push(async ({ color, layout, selection, sample, similarity }) => {
     toImageButtonOptions: { filename: `${filePrefix}map`, scale: 3 },
   });
   listenToMap(mapElement);
-});
+}

@@ -1,5 +1,16 @@
 // The panel that ranks the models for the selected tumors.
 
+import { content, isMissing } from "./arrays.js";
+import {
+  annotationColumns, described, DISTANCE, INTERVAL, link, nameColumns, NO_SIMILARITY, RANK, sampleLink,
+  severalModelKinds, SIMILARITY, similarityMenu, VERDICT,
+} from "./columns.js";
+import { counted, element, menu, note } from "./dom.js";
+import { ranking } from "./rankings.js";
+import { annotations, describing, groupings, kinds, tumors } from "./samples.js";
+import { selectGroup } from "./state.js";
+import { exportTable, table } from "./table.js";
+
 /** Say in one sentence whether any model will do. */
 function rankingSummary(rows) {
   const [good, fair] = ["good", "fair"].map((verdict) => rows.filter((row) => row.verdict === verdict));
@@ -16,7 +27,7 @@ function rankingSummary(rows) {
 }
 
 /** Rank by one similarity, and set each model's rank by the other beside it. */
-async function rankingTable(selection, chosen) {
+export async function rankingTable(selection, chosen) {
   const similarity = content.similarities[chosen];
   const { rows, grouping } = await ranking(similarity, selection);
   if (!rows) return [note("This cohort is too large for the page to hold every score. Use oa.get.rank_models.")];
@@ -59,7 +70,7 @@ function exportSamples({ title, samples }) {
   exportTable(`samples in ${title}`, [...nameColumns("sample"), ...annotationColumns(annotations)], rows);
 }
 
-async function rankPanel({ selection, similarity }) {
+export async function rankPanel({ selection, similarity }) {
   const controls = element("div", { className: "controls" }, groupMenu(selection), similarityMenu(similarity));
   if (!selection) return [controls, note("Choose a group, click one in the legend, or draw around tumors on the map.")];
   const others = selection.samples.length - selection.tumors.length;

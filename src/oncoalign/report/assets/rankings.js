@@ -1,5 +1,10 @@
 // Give the ranking for any tumors: the one made beforehand for a group, or else one made here.
 
+import { isMissing, remembered, unpack } from "./arrays.js";
+import { VERDICTS } from "./likeness.js";
+import { groupings, models } from "./samples.js";
+import { rankSelection } from "./selection.js";
+
 /** Make a reader of one model's row in one group's ranking. See `_grouping` in _rankings.py. */
 const rankingReader = remembered(async (grouping) => {
   const entries = Object.entries(grouping.columns);
@@ -13,14 +18,14 @@ const rankingReader = remembered(async (grouping) => {
   };
 });
 
-async function groupRanking(grouping, group) {
+export async function groupRanking(grouping, group) {
   const read = await rankingReader(grouping);
   const rows = models.map((_, m) => read(group, m));
   return rows.filter((row) => !isMissing(row.rank)).sort((a, b) => a.rank - b.rank);
 }
 
 /** Return the ranked `rows`, which are null if the page lacks the scores, and the `grouping` that held them, if any. */
-async function ranking(similarity, selection) {
+export async function ranking(similarity, selection) {
   const grouping = similarity.groupings[groupings.indexOf(selection.column)];
   const group = grouping?.groups.indexOf(selection.title) ?? -1;
   if (group >= 0) return { rows: await groupRanking(grouping, group), grouping };

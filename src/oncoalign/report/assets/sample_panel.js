@@ -1,5 +1,12 @@
 // The panel on one sample: what is known of it, and its best matches on the other side.
 
+import { content, isMissing } from "./arrays.js";
+import { annotationColumns, described, nameColumns, NO_SIMILARITY, SIMILARITY, similarityMenu } from "./columns.js";
+import { element, note } from "./dom.js";
+import { rankingTable } from "./rank_panel.js";
+import { annotations, callOf, describing, isTumor, kinds, names, nearestOf, nearestTumors, shownName, textOf } from "./samples.js";
+import { table } from "./table.js";
+
 function callSummary(sample) {
   const { call, confidence, annotated, differs, unmatched } = callOf(sample);
   if (!call) return null;
@@ -29,7 +36,7 @@ async function matchTables(sample, similarity) {
   return rankingTable({ title: names[sample], tumors: [sample] }, similarity);
 }
 
-async function samplePanel({ sample, similarity }) {
+export async function samplePanel({ sample, similarity }) {
   if (sample === null) return [note("Click a point on the map or a name in a table, or search for a sample.")];
   const inSummary = ["call", "confidence", "unmatched"].map((role) => content.roles[role]);
   const facts = annotations

@@ -1,5 +1,10 @@
 // Find a sample or a group, with the mouse or with the arrow keys and Enter.
 
+import { content, remembered } from "./arrays.js";
+import { element } from "./dom.js";
+import { describing, kinds, labels, models, names, ownSamples, shownName, textOf, tumors } from "./samples.js";
+import { openSample, selectGroup } from "./state.js";
+
 const MOST_MATCHES = 12;
 
 /** Let "mcf7" find "MCF-7". */
@@ -25,7 +30,7 @@ function findMatches(text) {
   return [...new Set(found)].slice(0, MOST_MATCHES);
 }
 
-function startSearch(input, list) {
+export function startSearch(input, list) {
   let [matches, active] = [[], 0];
 
   function draw(open) {

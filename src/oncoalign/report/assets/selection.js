@@ -1,5 +1,9 @@
 // Rank the models for a selection made in the page, as get.rank_models does. A test holds the two together.
 
+import { range, remembered, rowOf, unpack, unpackCodes } from "./arrays.js";
+import { relativeDistances, verdictOf } from "./likeness.js";
+import { models, numberInSide } from "./samples.js";
+
 const RESAMPLES = 200;
 // More tumors than this are pooled at random into as many batches, and the batches are resampled.
 const MOST_BATCHES = 400;
@@ -24,7 +28,10 @@ const scoreReader = remembered(async (pairs) => {
 /** Draw whole numbers below `n`, in the same order at every visit (Park and Miller's generator). */
 function randomDraws() {
   let seed = 1;
-  return (n) => Math.floor(((seed = (seed * 48271) % 2147483647) / 2147483647) * n);
+  return (n) => {
+    seed = (seed * 48271) % 2147483647;
+    return Math.floor((seed / 2147483647) * n);
+  };
 }
 
 function addTo(totals, values) {
@@ -39,12 +46,12 @@ function resampledRanks(batches, candidates, draw) {
   for (let round = 0; round < RESAMPLES; round++) {
     const totals = new Float64Array(models.length);
     for (let i = 0; i < batches.length; i++) addTo(totals, batches[draw(batches.length)]);
-    bestFirst(candidates, totals).forEach((m, place) => (ranks[m][round] = place + 1));
+    for (const [place, m] of bestFirst(candidates, totals).entries()) ranks[m][round] = place + 1;
   }
   return ranks.map((found) => found.sort());
 }
 
-async function rankSelection(similarity, selected) {
+export async function rankSelection(similarity, selected) {
   const { read, lowest } = await scoreReader(similarity.pairs);
   const scored = selected.filter((tumor) => !Number.isNaN(lowest[numberInSide[tumor]]));
   const draw = randomDraws();

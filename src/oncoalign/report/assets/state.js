@@ -1,6 +1,9 @@
 // What the reader has chosen. Every change goes through `update`, and the views then redraw.
 
-const state = {
+import { byId } from "./dom.js";
+import { isTumor, kinds, labels, membersOf } from "./samples.js";
+
+export const state = {
   color: labels ?? kinds,
   layout: 0,
   similarity: 0,
@@ -10,27 +13,28 @@ const state = {
   tab: "groups",
 };
 
-const views = [];
+export const views = [];
 let drawn = Promise.resolve();
 
-function update(changes = {}) {
+export function update(changes = {}) {
   Object.assign(state, changes);
   document.body.ariaBusy = "true";
   // Views decode data as they go, so drawings are queued, lest an earlier one finish last.
-  const mine = (drawn = drawn
+  const mine = drawn
     .then(() => Promise.all(views.map((draw) => draw({ ...state }))))
     .catch((error) => {
       Object.assign(byId("error"), { hidden: false, textContent: `The page could not be drawn: ${error}` });
       reportError(error);
     })
-    .then(() => (document.body.ariaBusy = String(drawn !== mine))));
+    .then(() => (document.body.ariaBusy = String(drawn !== mine)));
+  drawn = mine;
 }
 
-function select(title, samples, column) {
+export function select(title, samples, column) {
   const selection = { title, samples, column, tumors: samples.filter((sample) => isTumor[sample]) };
   update({ selection, sample: null, tab: "rank" });
 }
 
-const selectGroup = (column, level) => select(column.levels[level], membersOf(column, level), column);
-const openSample = (sample) => update({ sample, tab: "sample" });
-const clearChoice = () => update({ selection: null, sample: null, tab: "groups" });
+export const selectGroup = (column, level) => select(column.levels[level], membersOf(column, level), column);
+export const openSample = (sample) => update({ sample, tab: "sample" });
+export const clearChoice = () => update({ selection: null, sample: null, tab: "groups" });

@@ -2,8 +2,11 @@
 // A column has a `name`, which is its key in each row and its heading in the export, and may have a `title`, a `help`,
 // a number of `digits`, a `cell` function that draws it, and `exportOnly`.
 
+import { isMissing } from "./arrays.js";
+import { button, counted, element } from "./dom.js";
+
 const ROWS_AT_A_TIME = 50;
-const filePrefix = document.body.dataset.simulated === "true" ? "simulated_" : "";
+export const filePrefix = document.body.dataset.simulated === "true" ? "simulated_" : "";
 
 function csvField(value) {
   if (isMissing(value)) return "";
@@ -13,7 +16,7 @@ function csvField(value) {
   return `"${text.replaceAll('"', '""')}"`;
 }
 
-function exportTable(name, columns, rows) {
+export function exportTable(name, columns, rows) {
   const names = columns.map((column) => column.name);
   const lines = [names, ...rows.map((row) => names.map((key) => row[key]))];
   const text = lines.map((line) => `${line.map(csvField).join(",")}\r\n`).join("");
@@ -31,13 +34,13 @@ function tableCell(column, row) {
 }
 
 /** Order rows by one column, with missing values last. */
-function byColumn(name, direction) {
+export function byColumn(name, direction) {
   const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, "en", { numeric: true }) : a - b);
   return ({ [name]: a }, { [name]: b }) =>
     isMissing(a) || isMissing(b) ? isMissing(a) - isMissing(b) : direction * compare(a, b);
 }
 
-function table(name, columns, rows) {
+export function table(name, columns, rows) {
   const visible = columns.filter((column) => !column.exportOnly);
   const body = element("tbody");
   let [sorted, limit] = [rows, ROWS_AT_A_TIME];
