@@ -75,37 +75,38 @@ def test_a_file_that_appears_meanwhile_is_kept(before, monkeypatch):
 
 
 def test_a_failed_move_is_undone(before, monkeypatch):
-    rename = Path.rename
+    rename = Path.replace
 
     def failing(source, target):
         if target == Path("out/result.h5mu") and source.suffix != ".old":
             raise PermissionError(13, "Permission denied", str(target))
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", failing)
+    monkeypatch.setattr(Path, "replace", failing)
     assert main(AGAIN) == 1
     assert contents() == before
 
 
 @posix
 def test_a_signal_during_the_moves_lets_them_finish(before, monkeypatch):
-    rename = Path.rename
-    monkeypatch.setattr(Path, "rename", lambda *paths: (signal.raise_signal(signal.SIGINT), rename(*paths)))
+    rename = Path.replace
+
+    def interrupted(source, target):
+        if Path("out") in (source.parent, target.parent):
+            signal.raise_signal(signal.SIGINT)
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
     assert main(AGAIN) == 0
     assert contents().keys() == before.keys()
     assert '"seed": 1' in Path("out/run.json").read_text()
 
 
-@pytest.mark.parametrize(
-    ("trouble", "status"),
-    [(lambda: signal.raise_signal(signal.SIGINT), 130), (lambda: Path("/dev/full").write_text("x"), 1)],
-)
-def test_trouble_inside_a_destructor_still_stops_the_run(trouble, status, before, monkeypatch):
-    if not Path("/dev/full").exists():
-        pytest.skip("needs /dev/full")
-    write, dying = oa.io.write, type("Dying", (), {"__del__": lambda _: trouble()})
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_signal_inside_a_destructor_still_stops_the_run(before, monkeypatch):
+    write, dying = oa.io.write, type("Dying", (), {"__del__": lambda _: signal.raise_signal(signal.SIGINT)})
     monkeypatch.setattr(oa.io, "write", lambda *given: (write(*given), dying()))
-    assert main([*AGAIN, "--quiet"]) == status
+    assert main([*AGAIN, "--quiet"]) == 130
     assert contents() == before
 
 
@@ -137,7 +138,7 @@ def test_a_signal_leaves_the_earlier_result(stop, after, before):
 def test_a_full_disk_leaves_the_earlier_result(before):
     import resource
 
-    room = len(before["out/reference.h5ad"]) - 5_000  # HDF5 then fails as it closes the file
+    room = len(before["out/reference.h5ad"]) - 5_000
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))

@@ -1,10 +1,10 @@
 """The `oncoalign` command. Nothing heavy is imported until the options have been checked."""
 
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
+from oncoalign._utils.files import NO_ROOM
 from oncoalign.cli import _stops
 from oncoalign.cli._console import console, describe, logger
 from oncoalign.cli._parser import parse
@@ -24,11 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             if _stops.received:  # a library may have turned the interruption into an error of its own
                 logger.error("Interrupted. No result was written or changed.")
                 return 128 + _stops.received[0]
-            if reason := _stops.no_room(error):
-                place = args.out or "the output"
-                logger.error("Cannot write to %s: %s. No result was changed; make room, and run again.", place, reason)
-                if argv is None:
-                    os._exit(1)  # HDF5 crashes at exit over a file that it could not close
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
+                cure = "No result was changed; make room, and run again."
+                logger.error("Cannot write to %s: %s. %s", args.out or "the output", error.strerror, cure)
             elif not isinstance(error, BrokenPipeError):
                 logger.error(describe(error))
             return 1

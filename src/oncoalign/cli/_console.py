@@ -23,7 +23,7 @@ class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         text = " ".join(reword(record.getMessage()).split())
         if record.levelno < logging.WARNING:
-            _stops.raise_hidden()  # between two steps is the earliest chance
+            _stops.raise_swallowed()  # between two steps is the earliest chance
             with suppress(OSError):  # the work goes on when nobody reads along
                 say(f"[{time.perf_counter() - self.started:5.1f} s] {text}")
         elif text not in self.warnings:

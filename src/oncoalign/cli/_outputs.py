@@ -1,13 +1,12 @@
 """Write a set of files so that either all of them appear or nothing changes."""
 
 import json
-import shutil
-import tempfile
 from argparse import Namespace
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from oncoalign._utils.files import staging
 from oncoalign.cli import _stops
 
 
@@ -30,19 +29,16 @@ def staged(folder: Path, names: Collection[str], args: Namespace, record: str | 
         raise FileExistsError(f"{folder} is a file, where a folder is needed. Choose another --out.")
     _check_free(folder, names, args)
     made = [path for path in (folder, *folder.parents) if not path.exists()]
-    work = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        work = Path(tempfile.mkdtemp(prefix=".oncoalign-", dir=folder))
-        yield work
-        _stops.ignore_signals()
-        _stops.raise_hidden()
-        _check_free(folder, names, args)
-        _swap(work, folder, [name for name in _recorded(folder, record) if name in names])
+        with staging(folder, [name for name in _recorded(folder, record) if name in names]) as work:
+            try:
+                yield work
+            finally:
+                _stops.ignore_signals()
+            _stops.raise_swallowed()
+            _check_free(folder, names, args)
     finally:
-        _stops.ignore_signals()
-        if work:
-            shutil.rmtree(work, ignore_errors=True)
         for path in made:
             with suppress(OSError):  # it holds the results
                 path.rmdir()
@@ -65,17 +61,3 @@ def _recorded(folder: Path, record: str | None) -> list[str]:
         with suppress(OSError, ValueError, KeyError, TypeError):  # there is none, or it is not ours
             return list(json.loads((folder / record).read_bytes())["outputs"])
     return []
-
-
-def _swap(work: Path, folder: Path, earlier: Collection[str]) -> None:
-    """Move all old files out before any new file goes in, and undo every move if one fails."""
-    new = sorted(path.name for path in work.iterdir())
-    old = [path for name in {*new, *earlier} if (path := folder / name).exists() or path.is_symlink()]
-    moves = [(path, work / f"{path.name}.old") for path in old] + [(work / name, folder / name) for name in new]
-    for n_done, (source, target) in enumerate(moves):
-        try:
-            source.rename(target)
-        except OSError:
-            for origin, moved in reversed(moves[:n_done]):
-                moved.rename(origin)
-            raise

@@ -9,6 +9,7 @@ from mudata import MuData
 
 from oncoalign._data.cohort import Data, quiet_mudata
 from oncoalign._utils.files import replacing
+from oncoalign.io._hdf5 import write_hdf5
 
 #: A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -33,7 +34,10 @@ def write(data: Data, path: str | PathLike[str]) -> None:
     if path.is_dir() and any(path.iterdir()) and not any((path / name).exists() for name in ("zarr.json", ".zgroup")):
         raise FileExistsError(f"{path} is a folder that is not a zarr store. Choose another name.")
     with replacing(path) as temporary, quiet_mudata(), ad.settings.override(allow_write_nullable_strings=True):
-        getattr(data, f"write_{path.suffix[1:]}")(str(temporary))
+        if path.suffix == ".zarr":
+            data.write_zarr(str(temporary))
+        else:
+            write_hdf5(data, temporary)
 
 
 def _as_text(value: object) -> object:

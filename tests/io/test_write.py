@@ -1,0 +1,103 @@
+"""What is saved comes back whole, and a failure leaves the earlier file."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+
+import anndata as ad
+import mudata
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import oncoalign as oa
+from oncoalign.io._hdf5 import _PatientFile
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+
+#: It runs in a process of its own, since a crash may come as late as the exit.
+FILL_THE_DISK = """
+import errno, os, resource, sys
+import oncoalign as oa
+
+mdata = oa.datasets.simulate(n_tumors=40, n_models=12, n_genes=150)
+for name, data in {"x.h5mu": mdata, "x.h5ad": mdata["rna"]}.items():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    oa.io.write(data, name)
+    earlier = open(name, "rb").read()
+    for room in [*range(0, len(earlier), len(earlier) // 11), len(earlier) - 1]:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+        try:
+            oa.io.write(data, name)
+            sys.exit(f"{name} was written into {room} bytes")
+        except OSError as error:
+            assert (error.errno, error.filename) == (errno.EFBIG, name)
+        assert open(name, "rb").read() == earlier
+"""
+
+
+def assert_equal(found, expected):
+    assert type(found) is type(expected)
+    if isinstance(expected, ad.AnnData):
+        for slot in ("X", "obs", "var", "obsm", "varm", "obsp", "varp", "layers", "uns"):
+            assert_equal(getattr(found, slot), getattr(expected, slot))
+    elif isinstance(expected, Mapping):
+        assert set(found) == set(expected)
+        for key in expected:
+            assert_equal(found[key], expected[key])
+    elif isinstance(expected, pd.DataFrame):
+        pd.testing.assert_frame_equal(found, expected)
+    else:
+        np.testing.assert_array_equal(*(x.toarray() if sparse.issparse(x) else x for x in (found, expected)))
+
+
+@pytest.fixture
+def small():
+    return oa.datasets.simulate(n_tumors=40, n_models=12, n_genes=150)
+
+
+def test_the_files_hold_what_the_libraries_own_writers_save(aligned, tmp_path):
+    aligned.obs["remark"] = pd.Series(["odd", "odd"], index=aligned.obs_names[:2], dtype=object)
+    aligned["rna"].raw = aligned["rna"].copy()
+    oa.io.write(aligned, tmp_path / "ours.h5mu")
+    oa.io.write(aligned["rna"], tmp_path / "ours.h5ad")
+    with ad.settings.override(allow_write_nullable_strings=True):
+        aligned.write_h5mu(tmp_path / "theirs.h5mu")
+    assert (tmp_path / "ours.h5mu").read_bytes().startswith(b"MuData (format-version=0.1.0;")
+    ours, theirs = (mudata.read_h5mu(tmp_path / f"{name}.h5mu") for name in ("ours", "theirs"))
+    assert list(ours.mod) == list(theirs.mod)
+    for slot in ("obs", "var"):
+        pd.testing.assert_frame_equal(getattr(ours, slot), getattr(theirs, slot), check_like=True)
+    for slot in ("mod", "obsm", "varm", "obsp", "varp", "uns", "obsmap", "varmap"):
+        assert_equal(dict(getattr(ours, slot)), dict(getattr(theirs, slot)))
+    assert_equal(ad.read_h5ad(tmp_path / "ours.h5ad"), theirs["rna"])
+    assert_equal(ours["rna"].raw.X, theirs["rna"].raw.X)
+    assert mudata.read_h5mu(tmp_path / "ours.h5mu", backed=True)["rna"].X.shape == aligned["rna"].shape
+
+
+@posix
+def test_a_full_disk_is_a_plain_error_wherever_it_strikes(tmp_path):
+    done = subprocess.run([sys.executable, "-Wignore", "-c", FILL_THE_DISK], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr.decode()) == (0, "")
+    assert sorted(os.listdir(tmp_path)) == ["x.h5ad", "x.h5mu"]
+
+
+@posix
+def test_an_interruption_inside_a_write_leaves_the_earlier_file(small, tmp_path, monkeypatch):
+    (tmp_path / "x.h5mu").write_text("earlier")
+    write, signals = _PatientFile.write, [signal.SIGINT]
+
+    def interrupted(file, data):
+        if signals and file.tell() > 20_000:
+            os.kill(os.getpid(), signals.pop())
+        return write(file, data)
+
+    monkeypatch.setattr(_PatientFile, "write", interrupted)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell hands it down ignored
+    with pytest.raises(KeyboardInterrupt):
+        oa.io.write(small, tmp_path / "x.h5mu")
+    signal.signal(signal.SIGINT, handler)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
