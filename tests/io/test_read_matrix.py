@@ -256,7 +256,7 @@ def test_gdc_star_folder(tmp_path, caplog):
     np.testing.assert_allclose(oa.pp.convert_expression(adata).X, np.log2(adata.X + 1))
     assert oa.io.read_matrix(tmp_path, value="unstranded").X.tolist() == [[400, 7], [500, 7]]
     moved = sheet.rename(tmp_path / "cart.tsv")
-    with pytest.raises(FileNotFoundError, match="sample sheet"):
+    with pytest.raises(ValueError, match="sample sheet"):
         oa.io.read_matrix(tmp_path)
     assert oa.io.read_matrix(tmp_path, sample_sheet=moved).n_obs == 2
 

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from oncoalign._data.storable import text_index
 from oncoalign._utils.checks import check_unique
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary.identifiers import id_system
 from oncoalign.io._gene_sets import read_gene_sets
@@ -58,10 +59,11 @@ def membership(gene_sets: GeneSets, genes: Iterable[str]) -> tuple[pd.Index, spa
     shared = members.isin(measured).sum()
     # Tables that mix systems share a few stray names, which would pass for a result.
     if not shared or (theirs != ours and shared < min(len(members), len(measured)) / 2):
-        raise ValueError(
+        raise InputError(
             f"The gene sets and the data share {shared or 'no'} genes. The sets use {theirs} ({some(members, 3)}), and "
-            f"the data has {ours} ({some(measured, 3)}). Use sets with the data's identifiers, or convert the data "
-            "to symbols with `oa.pp.map_genes`."
+            f"the data has {ours} ({some(measured, 3)}).",
+            "Use sets with the data's identifiers, or convert the data to symbols with {}.",
+            "oa.pp.map_genes",
         )
     rows, names = pd.factorize(table["source"])
     columns = measured.get_indexer(table["target"])

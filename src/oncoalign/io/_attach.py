@@ -9,6 +9,7 @@ from anndata import AnnData
 from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.storable import storable
 from oncoalign._utils.checks import check_unique
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import is_normal, parse_barcodes
@@ -102,8 +103,8 @@ def _best_rows(names: pd.Index, sheet: pd.DataFrame, column: str | None) -> np.n
         name for name in ties if ((matches[name] != matches[best]) & (matches[name] >= 0) & (matches[best] >= 0)).any()
     ]
     if rivals and headers.plain(best) not in headers.SAMPLE:
-        raise ValueError(
-            f"The columns {some([best, *rivals])} of the sheet all hold the names. Pick one with `column=`."
+        raise InputError(
+            f"The columns {some([best, *rivals])} of the sheet all hold the names.", "Pick one with {}.", "column"
         )
     return matches[best]
 

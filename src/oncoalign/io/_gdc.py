@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._utils.checks import check_fits
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, progress, some
 from oncoalign._vocabulary import headers
 from oncoalign.io._grid import SMALLER, Grid
@@ -45,10 +46,11 @@ def _find_sheet(folder: Path) -> Path:
         if len(sheets) == 1:
             return sheets[0]
         if sheets:
-            raise ValueError(f"{place} has several sample sheets: {some(sheets)}. Name one with `sample_sheet=`.")
-    raise FileNotFoundError(
-        f"{folder} is a folder without a GDC sample sheet, and GDC's files do not name their samples. Download "
-        "gdc_sample_sheet.tsv from the cart and put it in the folder, or name it with `sample_sheet=`."
+            raise InputError(f"{place} has several sample sheets: {some(sheets)}.", "Name one with {}.", "sample_sheet")
+    raise InputError(
+        f"{folder} is a folder without a GDC sample sheet, and GDC's files do not name their samples.",
+        "Download gdc_sample_sheet.tsv from the cart and put it in the folder, or name it with {}.",
+        "sample_sheet",
     )
 
 

@@ -18,6 +18,7 @@ from pyarrow import csv as arrow_csv
 
 from oncoalign._core.arrays.blocks import row_slices
 from oncoalign._utils.checks import check_fits
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary.headers import FEATURE, PATIENT, SAMPLE, is_label, plain
 from oncoalign.io._layout import Layout, Row
@@ -97,7 +98,7 @@ def _names(layout: Layout) -> tuple[Row, int]:
 def _label_columns(header: Row, rows: list[Row], extra: Collection[str], layout: Layout) -> list[int]:
     """Find the columns that describe the rows: those with a known name, and those with text and no numbers."""
     if unknown := [name for name in extra if name not in header]:
-        raise ValueError(f"{layout.path} has no column {some(unknown)}. Give `labels` as they stand in its header.")
+        raise InputError(f"{layout.path} has no column {some(unknown)}.", "Give {} names from its header.", "labels")
     n_annotations = sum(_gct_sizes(layout)[2:3])
     found = []
     for i, name in enumerate(header):
@@ -116,7 +117,9 @@ def _label_columns(header: Row, rows: list[Row], extra: Collection[str], layout:
     if 0 not in found and _first_is_label(header[0], [row[0] for row in rows], found, layout):
         found.insert(0, 0)
     if len(found) == len(header):
-        raise ValueError(f"{layout.path} has no columns of numbers. Read a sample sheet with `oa.io.read_samples`.")
+        raise InputError(
+            f"{layout.path} has no columns of numbers.", "Give a sample sheet to {}.", "oa.io.read_samples"
+        )
     return found
 
 
@@ -129,9 +132,11 @@ def _first_is_label(name: str, cells: Row, others: list[int], layout: Layout) ->
             raise ValueError(f"{layout.path} does not name its rows. Put genes or samples in its first column.")
         return False
     if name and others and others[0] > 1:
-        raise ValueError(
-            f"The first column of {layout.path}, {name!r}, could hold ids or values. For ids, pass "
-            f"`labels=[{name!r}]`; for values, move the column of names to the front."
+        raise InputError(
+            f"The first column of {layout.path}, {name!r}, could hold ids or values.",
+            "For ids, pass {}; for values, move the column of names to the front.",
+            "labels",
+            name,
         )
     return True
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._utils.checks import check_fits
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 from oncoalign.io._grid import SMALLER, Grid
@@ -30,8 +31,10 @@ def check_not_long(labels: pd.DataFrame, columns: pd.Index, path: Path) -> None:
     """Refuse a table that names both a sample and a feature in each row, but was not recognized as long."""
     names = [headers.find(labels, options) for options in (headers.SAMPLE, (*headers.FEATURE, *COMPOUNDS))]
     if all(name and 1 < labels[name].nunique() <= len(labels) / 2 for name in names):
-        raise ValueError(
-            f"{path} has one measurement to a row. Read it from a text file, with `value=` one of {some(columns)}."
+        raise InputError(
+            f"{path} has one measurement to a row.",
+            f"Read it from a text file, and give {{}} one of {some(columns)}.",
+            "value",
         )
 
 

@@ -11,6 +11,7 @@ from anndata import AnnData
 
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_choice, check_unique
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import is_normal
@@ -105,7 +106,7 @@ def read_matrix(
         adata.uns[NAMED_UNIT] = units.pop().replace("rpkm", "fpkm")
     if (normal := is_normal(adata.obs)).any():
         logger.warning(
-            "%s holds normal tissue: %s. `oa.pp.match_barcodes` drops it.", path, some(adata.obs_names[normal], 3)
+            "%s holds normal tissue: %s. It does not count as tumor.", path, some(adata.obs_names[normal], 3)
         )
     return adata
 
@@ -116,7 +117,9 @@ def _text_grid(
     """Return the table, where its features are if the layout says so, and the name that may mention its unit."""
     path = layout.path
     if has_segment_columns(layout.header):
-        raise ValueError(f"{path} holds segments. Use `oa.io.read_segments`, then `oa.pp.segments_to_genes`.")
+        raise InputError(
+            f"{path} holds segments, which must first be brought to genes.", "Give it to {}.", "oa.io.read_segments"
+        )
     if columns := long_columns(layout.header, value):
         return read_long(layout, *columns, decimal), "rows", columns[2]
     if is_single_sample(layout):
@@ -128,7 +131,9 @@ def _text_grid(
             "are the names, head the first column 'gene' or 'sample_id'."
         )
     if value:
-        raise ValueError(f"{path} has no column {value!r} beside one of samples and one of features. Check `value`.")
+        raise InputError(
+            f"{path} has no column {value!r} beside one of samples and one of features.", "Check {}.", "value"
+        )
     return read_grid(layout, labels, decimal), None, path.name
 
 
@@ -177,7 +182,7 @@ def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
         matrix = keep_in_place(grid.values, keep, np.arange(len(obs))).T
     else:
         if genes_in is None and labels.shape[1] > len(header) and gene_likeness(grid.columns) < MARGIN:
-            raise ValueError(f"{path} is mostly text, like a sample sheet. Read it with `oa.io.read_samples`.")
+            raise InputError(f"{path} is mostly text, like a sample sheet.", "Give it to {}.", "oa.io.read_samples")
         var, (rows, obs) = name_features(header), _name_samples(labels, path)
         keep = best_of_each(var.index, grid.values)
         matrix = keep_in_place(grid.values, rows, keep)

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oncoalign._utils.errors import InputError
+
 #: Spellings of a missing value, in lower case.
 MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "<na>", "null", ".", "-", "[not available]", "[not applicable]"})
 
@@ -37,9 +39,11 @@ def decimal_mark(cells: Iterable[str], separator: str, where: object) -> str:
     if not unusual or any(usual in cell for cell in marked):
         return usual
     if all(re.fullmatch(rf"-?[1-9]\d{{0,2}}([{other}]\d{{3}})+", cell) for cell in unusual):
-        raise ValueError(
-            f"In {where}, the {other!r} in {unusual[0]!r} could mark decimals or thousands. Save the file without "
-            f"thousands separators, or, for decimals, pass `decimal={other!r}`."
+        raise InputError(
+            f"In {where}, the {other!r} in {unusual[0]!r} could mark decimals or thousands.",
+            "Save the file without thousands separators, or, for decimals, pass {}.",
+            "decimal",
+            other,
         )
     return other
 

@@ -15,6 +15,7 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 
 PathName: TypeAlias = str | PathLike[str]
@@ -101,8 +102,9 @@ def workbook_as_text(path: Path, sheet: str | None) -> io.StringIO:
     filled = {name: cells.loc[:, (cells != "").any()] for name, cells in sheets.items() if sheet in (None, name)}
     tables = [cells for cells in filled.values() if min(cells.shape) > 1]
     if len(tables) != 1:
-        raise ValueError(
-            f"{path} has the sheets {some(sheets)}, and exactly one table is needed. Name its sheet with `sheet=`, or "
-            "save it as a file of its own."
+        raise InputError(
+            f"{path} has the sheets {some(sheets)}, and exactly one table is needed.",
+            "Name its sheet with {}, or save it as a file of its own.",
+            "sheet",
         )
     return io.StringIO(tables[0].to_csv(sep="\t", header=False, index=False, lineterminator="\n"))

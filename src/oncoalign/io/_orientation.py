@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.identifiers import gene_likeness
@@ -48,9 +49,10 @@ def gene_axis(labels: pd.DataFrame, columns: pd.Index, where: object) -> Axis:
     """Tell where the genes are, or ask."""
     evidence = evidence_for_rows(labels, columns)
     if abs(evidence) < MARGIN:
-        raise ValueError(
+        raise InputError(
             f"Cannot tell whether the genes of {where} are its rows ({some(labels.iloc[:, 0], 3)}) or its columns "
-            f"({some(columns, 3)}). Pass `genes_in='rows'` or `genes_in='columns'`, or head the first column "
-            "'gene' or 'sample_id'."
+            f"({some(columns, 3)}).",
+            "Say 'rows' or 'columns' with {}, or head the first column 'gene' or 'sample_id'.",
+            "genes_in",
         )
     return "rows" if evidence > 0 else "columns"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncoalign._data.storable import text_index
-from oncoalign._utils.checks import check_unique
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import parse_barcodes
@@ -60,7 +60,12 @@ def read_samples(path: PathName, *, index: str | None = None, sheet: str | None 
     samples = read_sheet(Path(path), index, sheet)
     if headers.find(samples, ["filename"]):  # the GDC lists files, of which a sample may have several
         samples = samples[~samples.index.duplicated()]
-    check_unique(samples.index, "sample names", f"{path} (column {samples.index.name!r}; `index=` names another)")
+    if len(repeated := samples.index[samples.index.duplicated()].unique()):
+        raise InputError(
+            f"There are duplicate sample names in column {samples.index.name!r} of {path}: {some(repeated)}.",
+            "Keep one row of each, or name another column with {}.",
+            "index",
+        )
     return samples
 
 
@@ -71,13 +76,15 @@ def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -
             raise ValueError(f"{path} seems to have no header. Add a row that names its columns.")
         cells = without_row_count(read_cells(layout)).drop_duplicates()
     if index is not None and index not in cells:
-        raise ValueError(f"{path} has no column {index!r}. Choose `index` from {some(cells.columns, 20)}.")
+        raise InputError(f"{path} has no column {index!r}.", f"Give {{}} one of {some(cells.columns, 20)}.", "index")
     index = index or _index_column(cells)
     names = cells[index]
     if ccle := headers.find(cells, ["ccleid"]):  # some CCLE lines have no DepMap id
         names = names.where(names.notna(), cells[ccle])
     if names.isna().all():
-        raise ValueError(f"Column {index!r} of {path} is empty. Fill in the sample names, or name them with `index=`.")
+        raise InputError(
+            f"Column {index!r} of {path} is empty.", "Fill in the sample names, or name their column with {}.", "index"
+        )
     if names.isna().any():
         logger.warning("%s: left out %d rows with nothing in column %r.", path, names.isna().sum(), index)
     cells = cells[names.notna()].set_axis(text_index(names.dropna()))

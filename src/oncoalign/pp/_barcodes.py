@@ -60,7 +60,7 @@ def _matched(adata: AnnData, first_tumor: Mapping[str, str], table: str, keep_no
     parts = parse_barcodes(adata.obs_names)
     drop = is_normal(adata.obs) & (not keep_normals)
     if drop.all():
-        raise ValueError(f"Every sample of the {table} table is normal tissue. Give tumors, or `keep_normals=True`.")
+        raise ValueError(f"Every sample of the {table} table is normal tissue. Give tumors.")
     if drop.any():
         logger.warning("Dropped normal tissue from the %s table: %s.", table, some(adata.obs_names[drop]))
     elif not parts["patient"].count():

@@ -16,8 +16,10 @@ from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.scales import check_expression
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_fits
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary.barcodes import is_normal
+from oncoalign._vocabulary.identifiers import PROBES, id_system
 
 #: An overlap below this, if it is also under half of the smaller table, is an accident of unlike identifiers.
 FEW_FEATURES = 50
@@ -104,13 +106,13 @@ def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
     for kind, adata in others:
         shared = kept[adata.var_names.get_indexer(kept) >= 0]
         if len(shared) < min(FEW_FEATURES, len(kept) / 2, adata.n_vars / 2):
-            raise ValueError(_why_unshared(modality, len(shared), {first_kind: first, kind: adata}))
+            raise _why_unshared(modality, len(shared), {first_kind: first, kind: adata})
         if modality == keys.RNA:
             kept = shared
     return text_index(kept)
 
 
-def _why_unshared(modality: str, n_shared: int, pair: Mapping[str, AnnData]) -> str:
+def _why_unshared(modality: str, n_shared: int, pair: Mapping[str, AnnData]) -> InputError:
     (one, a), (other, b) = pair.items()
     start = f"The {one} and {other} {modality} tables share {n_shared or 'no'} genes or features"
     for kind, rows, names in (
@@ -119,11 +121,12 @@ def _why_unshared(modality: str, n_shared: int, pair: Mapping[str, AnnData]) -> 
         ("both tables are", a.obs_names, b.obs_names),
     ):
         if rows.isin(names).sum() > n_shared:
-            return f"{start}: {kind} probably transposed. Put samples in rows and genes in columns, with `.T`."
-    return (
-        f"{start}. One has {some(a.var_names, 3)}; the other has {some(b.var_names, 3)}. Bring both to the same "
-        "identifiers with `oa.pp.map_genes`; give array probes as 'meth_probes'."
-    )
+            cure = "Put samples in rows and genes in columns, or read it with {}."
+            return InputError(f"{start}: {kind} probably transposed.", cure, "genes_in", "rows")
+    cause = f"{start}. One has {some(a.var_names, 3)}; the other has {some(b.var_names, 3)}."
+    if PROBES in (id_system(a.var_names), id_system(b.var_names)):
+        return InputError(cause, "Bring array probes to genes with {}.", "oa.pp.probes_to_genes")
+    return InputError(cause, "Bring both to the same identifiers with {}.", "oa.pp.map_genes")
 
 
 def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:

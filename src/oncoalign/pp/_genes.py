@@ -11,6 +11,7 @@ from anndata import AnnData
 from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_choice
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary.identifiers import PROBES, id_system
 from oncoalign.io._annotation import HGNC_COLUMNS, read_hgnc
@@ -71,7 +72,7 @@ def map_genes(
     check_choice("keep", keep, ("all", *FILTERS))
     adata = as_anndata(data, "The table")
     if id_system(adata.var_names) == PROBES:
-        raise ValueError("The table holds array probes, not genes. Use `oa.pp.probes_to_genes` first.")
+        raise InputError("The table holds array probes, not genes.", "First use {}.", "oa.pp.probes_to_genes")
     ids = gene_ids(adata.var_names.to_series(name="_index"), adata.var.drop(columns="input_name", errors="ignore"))
     table = _hgnc_table(hgnc, keep)
     approved, route = _look_up(ids, table)
@@ -82,10 +83,12 @@ def map_genes(
             approved.isin(table["symbol"][table["locus_group"].str.match(FILTERS[keep], na=False)])
         )
     if not symbols.count() or (hgnc is None and symbols.count() < len(symbols) / 10):
-        cure = "Pass `hgnc=oa.datasets.hgnc()`." if hgnc is None else "Check that they are human genes, in the columns."
-        raise ValueError(f"No symbols were found for the table's genes, such as {some(adata.var_names, 3)}. {cure}")
+        cure = "Give HGNC's table to {}." if hgnc is None else "Check that they are human genes, in the columns."
+        raise InputError(
+            f"No symbols were found for the table's genes, such as {some(adata.var_names, 3)}.", cure, "hgnc"
+        )
     if len(lost := adata.var_names[symbols.isna().to_numpy()]):
-        logger.warning("map_genes: dropped genes that have no symbol or fail `keep=%r`: %s.", keep, some(lost))
+        logger.warning("Dropped genes that have no symbol or fail the filter %r: %s.", keep, some(lost))
 
     kept = best_of_each(pd.Index(symbols), adata.X, route)
     result = adata[:, kept].copy()
@@ -107,7 +110,7 @@ def _hgnc_table(hgnc: pd.DataFrame | PathName | None, keep: str) -> pd.DataFrame
         raise ValueError("The HGNC table has no column 'symbol'. Read it with `oa.io.read_hgnc`.")
     table = table.reindex(columns=list(HGNC_COLUMNS)).astype(object)
     if keep != "all" and not table["locus_group"].count():
-        raise ValueError(f"`keep={keep!r}` needs an HGNC table with locus groups. Pass `hgnc=oa.datasets.hgnc()`.")
+        raise InputError(f"The filter {keep!r} needs an HGNC table with locus groups.", "Give one to {}.", "hgnc")
     return table
 
 

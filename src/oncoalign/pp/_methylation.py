@@ -119,7 +119,7 @@ def probes_to_genes(data: Table, manifest: pd.DataFrame, *, promoters_only: bool
     if promoters_only:
         promoters = [name for name in manifest[region].unique() if headers.plain(name) in PROMOTER_REGIONS]
         manifest = manifest[manifest[region].isin(promoters)]
-    cure = "Give the manifest of this array, or use all probes with `promoters_only=False`."
+    cure = "Give the manifest of this array." + " Only probes in promoters count." * promoters_only
     return _by_gene(as_anndata(data, "The methylation table"), manifest[probe], manifest[gene], cure)
 
 

@@ -12,6 +12,7 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.scales import MAX_LOG2_EXPRESSION
 from oncoalign._utils.checks import check_choice
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 from oncoalign.io._matrix import NAMED_UNIT
@@ -104,12 +105,12 @@ def convert_expression(
     summary = _summarize(adata)
     told = unit or _tell_unit(summary, adata.uns.get(NAMED_UNIT))
     if told in ("log2", "toil") and summary.high > MAX_LOG2_EXPRESSION:
-        raise ValueError(f"The values reach {summary.high:,.0f}, so they are not {told!r}. Give the right `unit`.")
+        raise InputError(f"The values reach {summary.high:,.0f}, so they are not {told!r}.", "Correct {}.", "unit")
     if told not in ("log2", "toil") and summary.low < 0:
-        raise ValueError(f"The values go down to {summary.low:.3g}, so they are not {told!r}. Give the right `unit`.")
+        raise InputError(f"The values go down to {summary.low:.3g}, so they are not {told!r}.", "Correct {}.", "unit")
     if lengths is not None and told != "counts":
         raise ValueError(f"`lengths` is for counts, and the values are {told!r}. Leave it out.")
-    logger.info("convert_expression: the values are %r.", told)
+    logger.info("The expression values are %r.", told)
     if told == "log2":
         return adata
     rows = Rows(adata.X)
@@ -124,32 +125,29 @@ def convert_expression(
 
 
 def _tell_unit(summary: _Summary, named: str | None) -> str:
+    start = f"Cannot tell the unit of expression: the values ({summary.low:.3g} to {summary.high:.3g})"
     if abs(summary.low - np.log2(TOIL_OFFSET)) < 0.01 and summary.high <= MAX_LOG2_EXPRESSION:
         return "toil"
     if summary.high <= MAX_LOG2_EXPRESSION:
         # Centred values, such as z-scores, have lost each gene's level.
         if summary.low >= 0 or summary.mean > 0.5:
             return "log2"
-        problem = (
-            "look centred, like z-scores or log ratios. Give the uncentred values, or pass `unit='log2'` to use these"
-        )
-    elif summary.low < 0:
-        problem = "are neither logarithms nor abundances, like z-scores. Give uncentred values"
-    elif np.allclose(summary.sums, 1e6, rtol=0.02):
+        cure = "Give the uncentred values, or pass {} to use these."
+        raise InputError(f"{start} look centred, like z-scores or log ratios.", cure, "unit", "log2")
+    if summary.low < 0:
+        raise ValueError(f"{start} are neither logarithms nor abundances, like z-scores. Give uncentred values.")
+    if np.allclose(summary.sums, 1e6, rtol=0.02):
         return "tpm"
-    elif named or summary.is_whole:
+    if named or summary.is_whole:
         return named or "counts"
-    else:
-        problem = "are linear, but do not add up to a million. Pass `unit=` 'tpm', 'fpkm', 'counts' or 'linear'"
-    raise ValueError(
-        f"Cannot tell the unit of expression: the values ({summary.low:.3g} to {summary.high:.3g}) {problem}."
-    )
+    cure = "Give {} one of 'tpm', 'fpkm', 'counts' or 'linear'."
+    raise InputError(f"{start} are linear, but do not add up to a million.", cure, "unit")
 
 
 def _lengths(adata: AnnData, lengths: pd.Series | Mapping[str, float] | None) -> np.ndarray:
     if lengths is None:
         if (column := headers.find(adata.var, headers.LENGTH)) is None:
-            logger.warning("Without gene lengths, the counts become counts per million. Pass `lengths=` for TPM.")
+            logger.warning("Without gene lengths, the counts become counts per million. A column 'Length' gives TPM.")
             return np.ones(adata.n_vars)
         lengths = adata.var[column].astype(object)
     values = pd.to_numeric(pd.Series(lengths).reindex(adata.var_names), errors="coerce").to_numpy(dtype=float)
@@ -204,13 +202,14 @@ def convert_copy_number(
     adata = as_anndata(data, "The copy number table")
     summary = _summarize(adata)
     told = scale or _tell_scale(summary)
-    logger.info("convert_copy_number: the values are %r.", told)
+    logger.info("The copy number values are %r.", told)
     if told == "log2_ratio":
         return adata
     if not (_are_calls(summary) if told == "gistic" else summary.low >= 0):
-        raise ValueError(
-            f"The values run from {summary.low:.3g} to {summary.high:.3g}, so they are not {told!r}. "
-            "Give the right `scale`."
+        raise InputError(
+            f"The values run from {summary.low:.3g} to {summary.high:.3g}, so they are not {told!r}.",
+            "Correct {}.",
+            "scale",
         )
     return _with_values(adata, Rows(adata.X).transform(_log2_ratio, told), told)
 
@@ -226,10 +225,11 @@ def _tell_scale(summary: _Summary) -> str:
         return "log2_ratio"
     if summary.is_whole and summary.low >= 0 and summary.median >= 2:
         return "copies"
-    raise ValueError(
-        f"Cannot tell the scale of copy number, whose median is {summary.median:.3g}. Pass `scale=`: 'ratio' (DepMap's "
-        "OmicsCNGene and segments), 'log2_ratio_plus_1' (CCLE_gene_cn, PortalOmicsCNGeneLog2), 'copies' or "
-        "'log2_ratio'."
+    raise InputError(
+        f"Cannot tell the scale of copy number, whose median is {summary.median:.3g}.",
+        "Give {} one of 'ratio' (DepMap's OmicsCNGene and segments), 'log2_ratio_plus_1' (CCLE_gene_cn, "
+        "PortalOmicsCNGeneLog2), 'copies' or 'log2_ratio'.",
+        "scale",
     )
 
 
