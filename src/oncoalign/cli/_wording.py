@@ -23,7 +23,7 @@ _ARGUMENT = re.compile(rf"`({'|'.join(FILE_OPTIONS)})(?:=\[?'?(.*?)'?\]?)?`")
 
 PHRASES = {
     r"=VALUE:? '": "=VALUE, with one of '",
-    r"Read a sample sheet with `oa\.io\.read_samples`": "Give a sample sheet to one of the sheet options",
+    r"`oa\.io\.read_samples`": "one of the sheet options",
     r"There is no 'pathway_similarity' in obsp": "This result has no multi-omic score",
     r"; added .*": "",
     r"^convert_\w+: ": "",
@@ -43,7 +43,6 @@ PHRASES = {
     r"`oa\.pp\.probes_to_genes`": "--manifest FILE",
     r"Give the tumors' probes as 'meth_probes'": "Give the tumors' probes as --tumor-meth",
     r"Use `oa\.io\.read_segments`, then `oa\.pp\.segments_to_genes`": "Give it as --tumor-cna or --model-cna",
-    r"Read it with `oa\.io\.read_samples`": "Give it to one of the sheet options",
     r", with `\.T`": ", or use --genes-in FILE=rows",
     r"`oa\.tl\.project`": "`oncoalign project`",
     r"`bridge=`": "--bridge",
