@@ -11,8 +11,7 @@ from common import SHARED, load_yardstick
 
 import oncoalign as oa
 from oncoalign._core.deconvolution import cancer_fraction
-from oncoalign._core.multiomic import fusion
-from oncoalign._data.multiomic import purified
+from oncoalign._core.multiomic import fusion, purified
 
 logging.getLogger("oncoalign").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", "var_names are not unique")

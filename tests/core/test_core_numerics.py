@@ -67,7 +67,7 @@ def test_mutual_pairs_follow_their_definition(seed, k_rows, k_columns):
 def test_pca_equals_the_svd_on_low_rank_data(seed, n):
     rng = np.random.default_rng(seed)
     matrix = 5 + (rng.normal(size=(n, 4)) * [9, 5, 3, 1]) @ rng.normal(size=(4, 60)) + 0.01 * rng.normal(size=(n, 60))
-    found, centred = pca(Rows(matrix), 4), matrix - matrix.mean(axis=0)
+    found, centred = pca(Rows(matrix), 4, n_iter=2), matrix - matrix.mean(axis=0)
     np.testing.assert_allclose(found.variance, np.linalg.svd(centred)[1][: min(4, n - 1)] ** 2 / (n - 1), rtol=1e-6)
     np.testing.assert_allclose(found.scores, centred @ found.components, atol=1e-8)
 

@@ -112,7 +112,7 @@ def test_block_calls_and_enrichment(read, block):
     expected = read("ctd_block/enriched.tsv")
     ours = oa.get.enriched_pathways(*block, **AS_CODED)
     for sample, theirs in expected.groupby("sample"):
-        np.testing.assert_allclose(ours.loc[ours["sample"] == sample, "padj"], np.sort(theirs["p_bonferroni"]), 1e-6)
+        np.testing.assert_allclose(ours.loc[ours["sample"] == sample, "q_value"], np.sort(theirs["p_bonferroni"]), 1e-6)
 
 
 @pytest.mark.parametrize("column", ["score_bulk", "score_deconvolved"])

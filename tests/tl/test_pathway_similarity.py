@@ -106,7 +106,7 @@ def test_enrichment_corrects_by_fdr(small, truth):
     genes = set(calls.loc[calls["sample"] == sample, "gene"]) & everything
     p_values = [stats.hypergeom.sf(len(genes & one) - 1, len(everything), len(one), len(genes)) for one in sets]
     expected = pd.Series(stats.false_discovery_control(p_values), sets.index)
-    assert table[table["sample"] == sample].set_index("pathway")["padj"].to_dict() == pytest.approx(
+    assert table[table["sample"] == sample].set_index("pathway")["q_value"].to_dict() == pytest.approx(
         expected[expected <= 0.05].to_dict()
     )
 

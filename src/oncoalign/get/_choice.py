@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps
+from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps, mean_scores
 from oncoalign._core.choice.verdict import RelativeDistance
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Selection
@@ -36,11 +35,6 @@ def check_model(cohort: Cohort, model: str) -> None:
     """Refuse anything but the name of one model."""
     if not isinstance(model, str) or model not in cohort.models:
         raise ValueError(f"`model` must be the name of one model, such as {some(cohort.models, 3)}, not {model!r}.")
-
-
-def verdicts(distance: pd.Series) -> pd.Series:
-    """Turn relative distances into ordered verdicts."""
-    return pd.cut(distance, [-np.inf, GOOD, FAIR, np.inf], labels=VERDICTS)
 
 
 class GroupMeans(NamedTuple):
@@ -107,7 +101,8 @@ class Choice:
     def judge(self, selected: np.ndarray) -> pd.DataFrame:
         """Return each model's relative distance to the tumors, and the verdict that follows."""
         distance = pd.Series(np.nan if self.distance is None else self.distance.to_group(selected), self.models)
-        return pd.DataFrame({"distance": distance, "verdict": verdicts(distance)})
+        verdict = pd.cut(distance, [-np.inf, GOOD, FAIR, np.inf], labels=VERDICTS)
+        return pd.DataFrame({"distance": distance, "verdict": verdict})
 
     def groups(self, groupby: str) -> Iterator[tuple[str, np.ndarray]]:
         """Yield each value of a column, in order, with a mask of its tumors that have a score."""
@@ -118,13 +113,7 @@ class Choice:
         """Average the scores of the masked tumors in each group. Those with no label are one more group."""
         labels = self.cohort.labels(groupby)[self.cohort.is_tumor] if groupby else pd.Series(None, self.tumors, object)
         codes, names = pd.factorize(labels[tumors], use_na_sentinel=False)
-        sizes = np.bincount(codes)
-        weights = (1 / sizes[codes]).astype(self.scores.dtype)
-        averaging = sparse.csr_array((weights, (codes, np.flatnonzero(tumors))), shape=(len(names), len(self.tumors)))
-        means = averaging @ self.scores
-        if np.isnan(means).any():
-            means = averaging[:, tumors] @ fill_gaps(self.scores[tumors])
-        return GroupMeans(names, sizes, means)
+        return GroupMeans(names, np.bincount(codes), mean_scores(self.scores, tumors, codes))
 
     @cached_property
     def _model_annotation(self) -> pd.DataFrame:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.choice.contrasts import contrasts
+from oncoalign._core.stats.anova import summarize
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Selection
 from oncoalign._data.gene_sets import GeneSets, gene_set_table, membership
@@ -11,22 +13,9 @@ from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign.get._choice import check_model
 
-#: The other samples' variance counts as this many tumors, which gives a small selection a usable spread.
-PRIOR_TUMORS = 3
 #: How many standard deviations make a gene's agreement, and its departure, worth naming.
 NOTABLE_AGREEMENT, NOTABLE_DEPARTURE = 1.0, 2.0
 SIGNIFICANCE = 0.05
-
-
-def _moments(block: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    shifted = block - origin
-    return np.array([shifted.sum(axis=0), np.einsum("ij,ij->j", shifted, shifted)], dtype=np.float64)
-
-
-def _mean_and_squares(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the column means and sums of squared deviations. Sums around a near `origin` keep their precision."""
-    sums, squares = rows.sum(_moments, origin)
-    return origin + sums / len(rows), np.maximum(squares - sums**2 / len(rows), 0)
 
 
 def _contrasts(cohort: Cohort, model: str, tumors: Selection | None, modality: str, layer: str | None) -> pd.DataFrame:
@@ -41,24 +30,15 @@ def _contrasts(cohort: Cohort, model: str, tumors: Selection | None, modality: s
     others = ~(is_model | selected)
     if others.sum() < 2:
         raise ValueError("An explanation needs other samples to compare with. Give the whole cohort, not a subset.")
-    value = rows.subset(is_model).dense()[0]
-    mean, squares = _mean_and_squares(rows.subset(selected), value)
-    background, background_squares = _mean_and_squares(rows.subset(others), value)
-    background_variance = background_squares / (others.sum() - 1)
-    measured = np.isfinite(mean + background)
-    if not (background_variance[measured] > 0).any():
+    value, own, rest = (
+        rows.subset(is_model).dense()[0],
+        summarize(rows.subset(selected)),
+        summarize(rows.subset(others)),
+    )
+    measured = np.isfinite(value + own.mean + rest.mean)
+    if not (varies := measured & (rest.variance > 0)).any():
         raise ValueError(f"No feature of {modality!r} both varies and is measured in all samples. Fill its gaps first.")
-    # The floor keeps genes that hardly vary from leading the table.
-    floor = 0.25 * np.median(background_variance[measured & (background_variance > 0)])
-    variance = (squares + PRIOR_TUMORS * background_variance) / (selected.sum() - 1 + PRIOR_TUMORS)
-    table = {
-        "model": value,
-        "tumors": mean,
-        "others": background,
-        "model_score": (value - background) / np.sqrt(background_variance + floor),
-        "tumor_score": (mean - background) / np.sqrt(background_variance + floor),
-        "departure": (value - mean) / np.sqrt(variance + floor),
-    }
+    table = {"model": value, "tumors": own.mean, "others": rest.mean, **contrasts(value, own, rest, varies)}
     return pd.DataFrame(table, index=adata.var_names.rename("gene"))[measured]
 
 
@@ -168,9 +148,9 @@ def explain_pathways(
     -------
     One row for each pathway: those that agree, those that depart, then the rest, each strongest first.
 
-    `model_score`, `tumor_score`, `agreement`, `agreement_padj`
+    `model_score`, `tumor_score`, `agreement`, `agreement_q_value`
         The activity in each against all other samples, the part that both share, and the larger adjusted p-value.
-    `departure`, `departure_padj`
+    `departure`, `departure_q_value`
         The activity in the model against the tumors, and its adjusted p-value.
     `status`
         `"agrees"` or `"departs"` where that p-value is under 0.05 (the stronger if both), or `"neutral"`.
@@ -182,11 +162,10 @@ def explain_pathways(
     net = gene_set_table(gene_sets)
     if membership(net, genes.index)[1].sum(axis=1).max() < min_genes:
         raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
-    contrasts = genes[["model_score", "tumor_score", "departure"]].T
-    table, padj = (part.T.rename_axis("pathway") for part in dc.mt.ulm(contrasts, net, tmin=min_genes, empty=False))
+    scores = genes[["model_score", "tumor_score", "departure"]].T
+    table, q_values = (part.T.rename_axis("pathway") for part in dc.mt.ulm(scores, net, tmin=min_genes, empty=False))
     table.insert(2, "agreement", _shared(table))
-    table.insert(
-        3, "agreement_padj", padj[["model_score", "tumor_score"]].max(axis=1).where(table["agreement"] != 0, 1)
-    )
-    table["departure_padj"] = padj["departure"]
-    return _with_status(table, table["agreement_padj"] < SIGNIFICANCE, table["departure_padj"] < SIGNIFICANCE)
+    agreement_q = q_values[["model_score", "tumor_score"]].max(axis=1).where(table["agreement"] != 0, 1)
+    table.insert(3, "agreement_q_value", agreement_q)
+    table["departure_q_value"] = q_values["departure"]
+    return _with_status(table, agreement_q < SIGNIFICANCE, q_values["departure"] < SIGNIFICANCE)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.choice.ranking import fill_gaps, greedy_panel
+from oncoalign._core.choice.ranking import among_best, fill_gaps, greedy_panel
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Selection
 from oncoalign._utils.checks import check_count
@@ -13,9 +13,6 @@ from oncoalign._utils.docstrings import documented
 from oncoalign._utils.verdict_limits import FAIR
 from oncoalign._vocabulary import headers
 from oncoalign.get._choice import Choice, annotation
-
-#: A model can cover only the tumors that count it among this best share of their models.
-BEST_SHARE, FEWEST_BEST = 0.05, 3
 
 
 class Panel(NamedTuple):
@@ -81,9 +78,7 @@ def panel(
     selected = choice.select(tumors)
     usable = np.flatnonzero(~np.isnan(choice.scores[selected]).all(axis=0))
     stored, names = choice.scores[selected].take(usable, axis=1), choice.models[usable]
-    scores = fill_gaps(stored)
-    n_best = min(len(names), max(FEWEST_BEST, round(BEST_SHARE * len(names))))
-    covers = stored >= np.partition(scores, -n_best, axis=1)[:, [-n_best]]
+    scores, covers = fill_gaps(stored), among_best(stored)
     if choice.distance is not None:
         covers &= choice.distance.to_each(selected).take(usable, axis=1) <= FAIR
     picks = greedy_panel(scores, covers, _families(cohort, patient, names), k)
@@ -96,7 +91,7 @@ def panel(
         "coverage": n_covered / len(scores),
         "similarity": np.maximum.accumulate(scores, axis=1).mean(axis=0, dtype=np.float64),
     }
-    covered = covers.any(axis=1)
+    covered = np.asarray(covers.any(axis=1))
     best = np.where(covers | ~covered[:, None], scores, -np.inf).argmax(axis=1)
     index = choice.tumors[selected].rename("tumor")
     similarity = stored[np.arange(len(best)), np.array(picks)[best]]

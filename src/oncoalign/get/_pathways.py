@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from oncoalign._core.multiomic.differential import typical_values, up_or_down
+from oncoalign._core.multiomic.omics import GISTIC, RNA, SCORED
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, missing
 from oncoalign._data.gene_sets import GeneSets, gene_set_table
-from oncoalign._data.multiomic.differential import PathwayTest, baselines, directions
-from oncoalign._data.multiomic.omics import GISTIC, RNA, SCORED, checked_omic, cohorts, driver_genes, modality_names
+from oncoalign._data.multiomic.omics import checked_omic, driver_genes, modality_names, pathway_test, peer_groups
 from oncoalign._data.multiomic.pair import explain_pair
 from oncoalign._utils.docstrings import documented
 
@@ -65,7 +66,7 @@ def differential_calls(
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
-    """Call each sample's differentially expressed, methylated and aberrant genes, by CTDPathSim2.0's rules.
+    """List each sample's differentially expressed, methylated and aberrant genes, by CTDPathSim2.0's rules.
 
     Tumors are compared with tumors, and models with models. See :doc:`/methods/ctdpathsim`.
 
@@ -78,8 +79,8 @@ def differential_calls(
 
     Returns
     -------
-    One row for each call: `sample`, `modality`, `gene` and `direction` (`"up"` or `"down"`). For methylation, as in the
-    paper, "up" means farther from a beta of one half than the cohort, on either side.
+    One row for each such gene: `sample`, `modality`, `gene` and `direction` (`"up"` or `"down"`). For methylation,
+    as in the paper, "up" means farther from a beta of one half than the cohort, on either side.
 
     Examples
     --------
@@ -91,18 +92,18 @@ def differential_calls(
     omics = {role: checked_omic(cohort, role, name) for role, name in modality_names(cohort, modalities).items()}
     gistic = omics.pop(GISTIC).tumors if GISTIC in omics else None
     if not omics:
-        raise ValueError("GISTIC's calls only stand in for those from copy number. Add 'cna' to `modalities`.")
+        raise ValueError("GISTIC's levels only stand in for copy number. Add 'cna' to `modalities`.")
     genes = pd.Index(np.concatenate([side.genes for omic in omics.values() for side in omic]), dtype=object).unique()
     parts = []
     for role, omic in omics.items():
-        for samples, are_tumors in cohorts(cohort, omic, groupby):
-            called = directions(role, samples, baselines(role, samples, are_tumors=are_tumors), gistic)
-            rows, columns = np.nonzero(called)
+        for samples, are_tumors in peer_groups(cohort, omic, groupby):
+            signs = up_or_down(role, samples, typical_values(role, samples, are_tumors=are_tumors), gistic)
+            rows, columns = np.nonzero(signs)
             codes = {
                 "sample": (cohort.positions(samples.names)[rows], cohort.names),
                 "modality": (np.full(len(rows), SCORED.index(role)), SCORED),
                 "gene": (genes.get_indexer(samples.genes)[columns], genes),
-                "direction": ((called[rows, columns] > 0).astype(np.int8), ["down", "up"]),
+                "direction": ((signs[rows, columns] > 0).astype(np.int8), ["down", "up"]),
             }
             parts.append(pd.DataFrame({name: pd.Categorical.from_codes(*pair) for name, pair in codes.items()}))
     return pd.concat(parts, ignore_index=True)
@@ -134,28 +135,28 @@ def enriched_pathways(
 
     Returns
     -------
-    One row for each sample's enriched pathway: `sample`, `pathway`, `overlap`, `size`, the hypergeometric `pval`, and
-    `padj`.
+    One row for each sample's enriched pathway: `sample`, `pathway`, `overlap`, `size`, the hypergeometric `p_value`,
+    and `q_value`, which is adjusted by `correction`.
 
     Examples
     --------
     >>> import oncoalign as oa
     >>> mdata = oa.datasets.simulate()
     >>> table = oa.get.enriched_pathways(mdata, mdata.uns["simulated"]["gene_sets"])
-    >>> bool(table["padj"].max() <= 0.05)
+    >>> bool(table["q_value"].max() <= 0.05)
     True
     """
     cohort = Cohort(data, batch_key, tumor_label)
     omic = checked_omic(cohort, RNA, modality)
     params = {"correction": correction, "alpha": alpha, "background": background}
-    test = PathwayTest(gene_set_table(gene_sets), omic.tumors.genes, driver_genes(drivers, omic.tumors.genes), params)
+    test = pathway_test(gene_set_table(gene_sets), omic.tumors.genes, driver_genes(drivers, omic.tumors.genes), params)
     parts = []
-    for samples, are_tumors in cohorts(cohort, omic, groupby):
-        tested = test.run(samples, baselines(RNA, samples.only(genes=test.genes), are_tumors=are_tumors))
+    for samples, _ in peer_groups(cohort, omic, groupby):
+        tested = test.run(samples, typical_values(RNA, samples.only(genes=test.genes)))
         found = rows, columns = np.nonzero(tested.is_enriched)
         table = {"sample": samples.names[rows], "pathway": test.names[columns], "overlap": tested.overlap[found]}
-        table |= {"size": test.sizes[columns], "pval": tested.pval[found], "padj": tested.padj[found]}
-        parts.append(pd.DataFrame(table).iloc[np.lexsort([table["pval"], rows])])
+        table |= {"size": test.sizes[columns], "p_value": tested.p_value[found], "q_value": tested.q_value[found]}
+        parts.append(pd.DataFrame(table).iloc[np.lexsort([table["p_value"], rows])])
     return pd.concat(parts, ignore_index=True)
 
 
@@ -194,7 +195,7 @@ def pair_genes(
     >>> bool(abs(genes["contribution"].sum() - scores.iloc[0, 0]) < 1e-3)
     True
     """
-    return explain_pair(Cohort(data, batch_key, tumor_label), key, tumor, model).genes
+    return explain_pair(Cohort(data, batch_key, tumor_label), key, tumor, model)[0]
 
 
 @documented

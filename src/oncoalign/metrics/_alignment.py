@@ -303,7 +303,7 @@ def mixing(
         before = cohort.obsm(keys.X_UNALIGNED)
     else:
         adata = cohort.modality(modality)
-        before = pd.DataFrame(pca(Rows(adata.X), after.shape[1], seed=seed).scores, index=adata.obs_names)
+        before = pd.DataFrame(pca(Rows(adata.X), after.shape[1], n_iter=2, seed=seed).scores, index=adata.obs_names)
     cohort.require_both(cohort.modality(modality))
     return pd.DataFrame({"before": _mixing(cohort, before, k), "after": _mixing(cohort, after, k)})
 

@@ -9,6 +9,7 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.baselines import similarities
 from oncoalign._core.baselines.gene_pairs import class_probabilities
 from oncoalign._core.linalg.correlation import pearson
+from oncoalign._core.linalg.distances import distances
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Side
 from oncoalign._data.scales import check_expression
@@ -124,9 +125,8 @@ def _purity(cohort: Cohort, column: str, tumors: Side) -> np.ndarray:
 
 
 def _closeness(embedding: pd.DataFrame, tumors: Side, models: Side) -> np.ndarray:
-    from sklearn.metrics import euclidean_distances
-
-    return -euclidean_distances(*(embedding.reindex(side.names).to_numpy() for side in (tumors, models)))
+    points = (embedding.reindex(side.names).to_numpy(float) for side in (tumors, models))
+    return -distances(*points).astype(embedding.dtypes.iloc[0])
 
 
 def _events(side: Side) -> np.ndarray:

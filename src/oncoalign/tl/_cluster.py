@@ -93,7 +93,7 @@ def _cluster_kinds(
     found = np.empty(len(expression.names), dtype=object)
     for kind in np.unique(expression.kind):
         mask = expression.kind == kind
-        scores = pca(expression.rows.subset(mask), n_pcs, n_iter=1, seed=seed).scores
+        scores = pca(expression.rows.subset(mask), n_pcs, seed=seed).scores
         labels = clusters.cluster(scores, k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
         found[mask] = [f"{kind}_{label}" for label in labels]
     params = {"n_pcs": n_pcs, "n_neighbors": n_neighbors, "resolution": resolution, "backend": backend, "seed": seed}

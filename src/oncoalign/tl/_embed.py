@@ -67,7 +67,7 @@ def umap(
         points = cohort.obsm(keys.X_ALIGNED).loc[cohort.modality(modality).obs_names].to_numpy()
         key, name, embeddings = keys.UMAP, keys.X_UMAP, {}
     else:
-        points = pca(Expression(cohort, modality).rows, N_PCS, n_iter=1, seed=seed).scores
+        points = pca(Expression(cohort, modality).rows, N_PCS, seed=seed).scores
         key, name, embeddings = keys.UMAP_UNALIGNED, keys.X_UMAP_UNALIGNED, {keys.X_UNALIGNED: points}
     embeddings[name] = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed)
     params = {"n_neighbors": n_neighbors, "min_dist": min_dist, "seed": seed}

@@ -119,7 +119,7 @@ def fit_alignment(
         matrix, pairs, info = _published(expression, kinds, k_tumors, k_models)
     else:
         matrix, pairs, info = _default(expression, kinds, k_tumors, k_models, seed)
-    joint = pca(Rows(matrix), n_pcs, n_iter=1, seed=seed)
+    joint = pca(Rows(matrix), n_pcs, seed=seed)
     if flavor is None:
         info["pulls"] = {}
         for number, (rows, own) in enumerate(zip(kinds, pairs, strict=True), start=1):

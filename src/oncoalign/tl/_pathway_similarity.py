@@ -7,13 +7,20 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from oncoalign._core.multiomic.omics import RNA
+from oncoalign._core.multiomic.published import PublishedScore
+from oncoalign._core.multiomic.purified import PurifiedScore, gene_weights
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
-from oncoalign._data.gene_sets import GeneSets, gene_set_table
-from oncoalign._data.multiomic.differential import PathwayTest
-from oncoalign._data.multiomic.omics import RNA, checked_omic, driver_genes, modality_names, tumor_groups
-from oncoalign._data.multiomic.published import PublishedScore, stored_proportions
-from oncoalign._data.multiomic.purified import PurifiedScore, gene_weights
+from oncoalign._data.gene_sets import GeneSets, gene_set_table, membership
+from oncoalign._data.multiomic.omics import (
+    checked_omic,
+    driver_genes,
+    modality_names,
+    pathway_test,
+    stored_proportions,
+    tumor_groups,
+)
 from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
 from oncoalign._data.store import store
 from oncoalign._utils.checks import check_choice, check_fits
@@ -112,13 +119,14 @@ def pathway_similarity(
     if flavor is None:
         fractions = _cancer_fractions(cohort)
         deconvolved = bool(fractions.notna().any())
-        method = PurifiedScore(omics, cohort.models, gene_weights(genes, table, drivers), fractions)
+        in_pathway = membership(table, genes)[1].getnnz(axis=0) > 0
+        method = PurifiedScore(omics, cohort.models, gene_weights(genes, in_pathway, drivers), fractions)
     else:
         if RNA not in omics:
             raise ValueError("The published flavor finds pathways by expression. Add it, or use the default flavor.")
         proportions = stored_proportions(cohort)
         deconvolved = not proportions.empty
-        test = PathwayTest(table, omics[RNA].tumors.genes, drivers, params)
+        test = pathway_test(table, omics[RNA].tumors.genes, drivers, params)
         method = PublishedScore(omics, cohort.models, test, proportions)
 
     blocks: dict[str, np.ndarray] = {}

@@ -89,7 +89,7 @@ def build_reference(
 
     adata = expression.adata
     profiles = Rows(adata.layers[keys.ALIGNED])
-    low_rank = pca(profiles, rank, n_iter=1, seed=seed)
+    low_rank = pca(profiles, rank, seed=seed)
     names = list(storable(obs))
     obs = obs.assign(**{keys.KIND: expression.kind, LENGTH: profiles.stack(_lengths), CLUSTER: fit["clusters"]})
     reference = AnnData(low_rank.scores.astype(np.float32), obs=storable(obs))

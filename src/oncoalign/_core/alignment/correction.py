@@ -76,10 +76,6 @@ def _trust(n_samples: int) -> float:
     return (n_samples - 1) ** 2 / ((n_samples - 1) ** 2 + HALF_TRUST**2)
 
 
-def _variance(groups: Groups) -> np.ndarray:
-    return (groups.within + groups.between) / max(groups.sizes.sum() - 1, 1)
-
-
 def _spread(variance: np.ndarray) -> np.ndarray:
     """Return standard deviations with a floor, so that a gene that hardly varies gets no extreme ratio."""
     varies = variance > 1e-12
@@ -99,9 +95,9 @@ def _range_ratio(tumors: Groups, models: Groups) -> float:
 
 def _gene_weights(tumors: Groups, models: Groups) -> tuple[np.ndarray, float]:
     """Weigh genes down where they speak for the tumors' normal cells. Also return the models' scale."""
-    trust, tumor_variance = _trust(models.sizes.sum()), _variance(tumors)
+    trust, tumor_variance = _trust(models.sizes.sum()), tumors.variance
     expected = tumor_variance * _range_ratio(tumors, models) ** 2
-    ratio = _spread(trust * _variance(models) + (1 - trust) * expected) / _spread(tumor_variance)
+    ratio = _spread(trust * models.variance + (1 - trust) * expected) / _spread(tumor_variance)
     scale = float(np.median(ratio))
     excess = _residual(tumors.mean, models.mean)
     excess = np.maximum(excess, 0) / max(excess.std(), 1e-3)
@@ -135,7 +131,7 @@ def _shrunk_directions(
     removed = orthonormal(removed / (np.linalg.norm(removed, axis=0) + 1e-2), floor=1e-2).astype(weights.dtype)
     means = tumors.means.astype(weights.dtype)
     residuals = tumors.rows.stack(_residuals, means, weights, removed, per_row=[tumors.labels])
-    found = pca(Rows(residuals), min(N_SHRUNK, min(residuals.shape) // 5), n_iter=1, seed=seed)
+    found = pca(Rows(residuals), min(N_SHRUNK, min(residuals.shape) // 5), seed=seed)
     keep = found.variance > 1e-6 * found.variance.max(initial=0)
     variance = found.variance[keep]
     shrinkage = 1 - np.sqrt(variance.min(initial=np.inf) / variance)
@@ -217,7 +213,7 @@ def fit_frame(
         shrinkage=shrinkage.astype(dtype),
         radii=np.empty(len(groups), dtype=dtype),
     )
-    frame.radii[:] = [np.sqrt(gain**2 @ _variance(s)) for gain, s in zip(frame.gains, groups, strict=True)]
+    frame.radii[:] = [np.sqrt(gain**2 @ s.variance) for gain, s in zip(frame.gains, groups, strict=True)]
     if not frame.radii[0] > 0:
         raise ValueError("All tumors have the same expression, so there is nothing to align. Check the input.")
     centred = sample.stack(_centred, frame, 0)

@@ -6,7 +6,7 @@ from scipy.special import stdtr
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg.correlation import pearson, unit_rows
 from oncoalign._core.linalg.pca import pca, times, weighted_sums
-from oncoalign._core.stats.anova import Groups, summarize
+from oncoalign._core.stats.anova import summarize
 from oncoalign._core.stats.ranks import mid_ranks
 
 #: The methods' published settings.
@@ -20,7 +20,7 @@ def combat(tumors: Rows, models: Rows) -> tuple[Rows, Rows]:
     The fit needs only each side's means and sums of squares, so it takes one pass. Constant genes stay as they are.
     """
     sides = (tumors, models)
-    moments = [_moments(side) for side in sides]
+    moments = [summarize(side) for side in sides]
     total = len(tumors) + len(models)
     centre = (len(tumors) * moments[0].mean + len(models) * moments[1].mean) / total
     spread = np.sqrt((moments[0].within + moments[1].within) / total)
@@ -59,10 +59,10 @@ def yu(tumors: Rows, models: Rows, purity: np.ndarray) -> np.ndarray:
     centred = np.where(known, purity - purity[known].mean(), 0)
     slopes = tumors.sum(weighted_sums, per_row=[centred[:, None]])[0] / (centred @ centred)
     explained = slopes**2 * (centred @ centred)
-    r = np.sign(slopes) * np.sqrt(explained / np.maximum(_moments(tumors.subset(known)).within, explained + 1e-9))
+    r = np.sign(slopes) * np.sqrt(explained / np.maximum(summarize(tumors.subset(known)).within, explained + 1e-9))
     p = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / np.maximum(1 - r**2, 1e-12)))
     kept = np.flatnonzero((r >= YU_PURITY_CORRELATION) | (p * len(p) >= YU_PURITY_P))
-    genes = _highest(_moments(tumors).within - explained, YU_GENES, kept)
+    genes = _highest(summarize(tumors).within - explained, YU_GENES, kept)
     adjusted = tumors.subset(columns=genes).transform(_less_outer, slopes[genes], per_row=[centred])
     return spearman(*combat(Rows(adjusted), models.subset(columns=genes)))
 
@@ -93,16 +93,12 @@ def jaccard(tumors: np.ndarray, models: np.ndarray) -> np.ndarray:
     return both / np.where(either > 0, either, np.nan)
 
 
-def _moments(rows: Rows) -> Groups:
-    return summarize(rows, np.zeros(len(rows), dtype=int))
-
-
 def _highest(scores: np.ndarray, n: int, candidates: np.ndarray) -> np.ndarray:
     return np.sort(candidates[np.argsort(-scores[candidates], kind="stable")[:n]])
 
 
 def _standardized(rows: Rows) -> Rows:
-    moments = _moments(rows)
+    moments = summarize(rows)
     scale = 1 / np.sqrt(np.where(moments.within > 0, moments.within / len(rows), np.inf))
     return _affine(rows, scale, -moments.mean * scale)
 

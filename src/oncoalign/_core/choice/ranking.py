@@ -1,8 +1,12 @@
 """Rank models by their scores for a set of tumors, and pick a few that complement each other."""
 
 import numpy as np
+from scipy import sparse
 
 from oncoalign._core.arrays.blocks import row_slices
+
+#: A model can cover only the tumors that count it among this best share of their models.
+BEST_SHARE, FEWEST_BEST = 0.05, 3
 
 
 def fill_gaps(scores: np.ndarray) -> np.ndarray:
@@ -10,6 +14,21 @@ def fill_gaps(scores: np.ndarray) -> np.ndarray:
     if not (gaps := np.isnan(scores)).any():
         return scores
     return np.where(gaps, np.nanmin(scores, axis=1, keepdims=True), scores)
+
+
+def mean_scores(scores: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Average the masked `rows` in their `groups`, numbered from 0. The scores are copied only if they have gaps."""
+    sizes = np.bincount(groups)
+    weights = (1 / sizes[groups]).astype(scores.dtype)
+    averaging = sparse.csr_array((weights, (groups, np.flatnonzero(rows))), shape=(len(sizes), len(scores)))
+    means = averaging @ scores
+    return averaging[:, rows] @ fill_gaps(scores[rows]) if np.isnan(means).any() else means
+
+
+def among_best(scores: np.ndarray) -> np.ndarray:
+    """Mark each row's best few scores. A missing pair is never among them."""
+    n_best = min(scores.shape[1], max(FEWEST_BEST, round(BEST_SHARE * scores.shape[1])))
+    return scores >= np.partition(fill_gaps(scores), -n_best, axis=1)[:, [-n_best]]
 
 
 def bootstrap_ranks(scores: np.ndarray, n_boot: int, seed: int) -> np.ndarray:

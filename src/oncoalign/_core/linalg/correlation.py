@@ -15,6 +15,13 @@ def unit_rows(block: np.ndarray) -> np.ndarray:
     return centred
 
 
+def unit_rows_or_zero(block: np.ndarray) -> np.ndarray:
+    """Like :func:`unit_rows`, but a constant row correlates with nothing."""
+    unit = unit_rows(block)
+    unit[np.isnan(unit[:, 0])] = 0
+    return unit
+
+
 def _correlate(block: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Correlate with unit rows. Those sum to zero, so the block itself needs no centred copy."""
     squares = np.vecdot(block, block)

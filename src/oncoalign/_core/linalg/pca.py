@@ -46,7 +46,7 @@ def _power(block: np.ndarray, vectors: np.ndarray, centre: np.ndarray) -> np.nda
     return (vectors.T @ block.T - centre[:, None]) @ block
 
 
-def pca(rows: Rows, n_comps: int, *, n_iter: int = 2, seed: int = 0) -> PCA:
+def pca(rows: Rows, n_comps: int, *, n_iter: int = 1, seed: int = 0) -> PCA:
     """Find up to `n_comps` components in `n_iter + 2` passes. The matrix is never centred or copied."""
     n = len(rows)
     start = np.random.default_rng(seed).standard_normal((n, min(n_comps + OVERSAMPLING, *rows.shape)))

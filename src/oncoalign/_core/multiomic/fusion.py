@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.arrays.blocks import row_slices
-from oncoalign._core.linalg.correlation import unit_rows
+from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.stats.anova import summarize
 
 #: With fewer known fractions than this, their effect on a gene cannot be told from the tumors' own differences.
 FEWEST_FRACTIONS = 10
@@ -40,7 +40,7 @@ def normal_effect(profiles: np.ndarray, cancer_fractions: np.ndarray) -> NormalE
     usual = float(cancer_fractions[known].mean())
     excess[known] = usual - cancer_fractions[known]
     slopes = excess @ profiles / (excess @ excess)
-    spreads = np.sqrt(column_variances(profiles))
+    spreads = np.sqrt(summarize(Rows(profiles)).within / len(profiles))
     correlations = np.clip(slopes * excess[known].std() / np.where(spreads > 0, spreads, np.inf), -1, 1)
     along = profiles @ slopes
     along -= along[known].mean()
@@ -49,27 +49,13 @@ def normal_effect(profiles: np.ndarray, cancer_fractions: np.ndarray) -> NormalE
     return NormalEffect(slopes, correlations, excess, gains)
 
 
-def column_variances(matrix: np.ndarray) -> np.ndarray:
-    """Return each column's variance, without a temporary of the matrix's size."""
-    mean = matrix.mean(axis=0)
-    blocks = (matrix[part] - mean for part in row_slices(len(matrix), matrix[0].nbytes))
-    return np.sum([np.einsum("ij,ij->j", block, block) for block in blocks], axis=0) / len(matrix)
-
-
-def directions(profiles: np.ndarray) -> np.ndarray:
-    """Centre and scale the rows so that products are correlations. A flat row correlates with nothing."""
-    unit = unit_rows(profiles)
-    unit[np.isnan(unit[:, 0])] = 0
-    return unit
-
-
 def reliability(correlations: np.ndarray, tumors: np.ndarray, models: np.ndarray) -> float:
     """Return the share of what is specific to pairs in the correlations that independent noise would not give."""
     if min(correlations.shape) < 3:
         return 1.0
     specific = correlations - correlations.mean(axis=0)
     observed = float(specific.var(axis=1).mean())
-    by_chance = float(column_variances(tumors) @ column_variances(models))
+    by_chance = float(summarize(Rows(tumors)).within @ summarize(Rows(models)).within) / correlations.size
     return max(1 - by_chance / observed, LEAST_RELIABILITY) if observed > 0 else LEAST_RELIABILITY
 
 

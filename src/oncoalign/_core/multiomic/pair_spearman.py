@@ -4,13 +4,13 @@ No pair sorts anything. Each profile is sorted once; a pair marks its genes in a
 rank among them is the number of marks before it.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
 
+from oncoalign._core.arrays.threads import in_threads
 from oncoalign._core.stats.ranks import sorted_positions
 
 #: With two genes, a correlation is always 1 or -1.
@@ -67,8 +67,7 @@ def pair_spearman(
         positions = sorted_positions(profiles[used])
         _score(positions, numbers, tumor_bits[part], models, model_bits, scores[part], genes, marks, ranks)
 
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-        list(pool.map(run, range(0, len(scores), TUMORS_PER_TASK)))
+    list(in_threads(run, range(0, len(scores), TUMORS_PER_TASK)))
     return scores
 
 

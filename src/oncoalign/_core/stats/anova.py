@@ -7,6 +7,7 @@ import numpy as np
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg.neighbors import as_sparse
 from oncoalign._core.stats.moderation import moderate
+from oncoalign._core.stats.moments import power_sums
 
 
 class Groups(NamedTuple):
@@ -26,21 +27,25 @@ class Groups(NamedTuple):
         """Each gene's sum of squares between the groups."""
         return self.sizes @ (self.means - self.mean) ** 2
 
+    @property
+    def variance(self) -> np.ndarray:
+        """Each gene's sample variance over all samples."""
+        return (self.within + self.between) / max(self.sizes.sum() - 1, 1)
 
-def _sums(block: np.ndarray, labels: np.ndarray, n_groups: int, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    block = block - origin
-    sums = as_sparse(labels[:, None], n_groups).T @ block
-    return sums.astype(np.float64), np.einsum("ij,ij->j", block, block).astype(np.float64)
+
+def _shifted_sums(block: np.ndarray, labels: np.ndarray, n_groups: int, origin: np.ndarray) -> np.ndarray:
+    return power_sums(block - origin, as_sparse(labels[:, None], n_groups))
 
 
-def summarize(rows: Rows, labels: np.ndarray) -> Groups:
-    """Summarise groups numbered from 0, in one pass."""
+def summarize(rows: Rows, labels: np.ndarray | None = None) -> Groups:
+    """Summarise groups numbered from 0, or all rows as one group, in one pass. A gene with a gap gets NaN."""
+    labels = np.zeros(len(rows), dtype=int) if labels is None else labels
     sizes = np.bincount(labels)
     # Measured from one sample, the squares do not cancel in float32, and a constant gene gives exactly zero.
     origin = rows.subset(np.arange(1)).dense()[0]
-    sums, squares = rows.sum(_sums, len(sizes), origin, per_row=[labels])
-    means = sums / sizes[:, None]
-    return Groups(sizes, means + origin, np.maximum(squares - sizes @ means**2, 0))
+    sums = rows.sum(_shifted_sums, len(sizes), origin, per_row=[labels])
+    means = sums[:-1] / sizes[:, None]
+    return Groups(sizes, means + origin, np.maximum(sums[-1] - sizes @ means**2, 0))
 
 
 def moderated_f(groups: Groups, *, trend: bool = True) -> np.ndarray:

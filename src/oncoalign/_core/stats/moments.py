@@ -27,16 +27,22 @@ def filled(block: np.ndarray, values: np.ndarray | float) -> np.ndarray:
     return np.where(gaps, np.asarray(values, dtype=block.dtype), block) if gaps.any() else block
 
 
-def _power_sums(block: np.ndarray) -> np.ndarray:
+def power_sums(block: np.ndarray, members: sparse.csr_array | None = None) -> np.ndarray:
+    """Return the column sums, of all rows or of each group (a column of `members`), then the sums of squares."""
+    sums = block.sum(axis=0) if members is None else members.T @ block
+    return np.vstack([sums, np.einsum("ij,ij->j", block, block)], dtype=np.float64)
+
+
+def _measured_sums(block: np.ndarray) -> np.ndarray:
     known = filled(block, 0.0)
     count = np.full(block.shape[1], len(block)) if known is block else len(block) - np.isnan(block).sum(axis=0)
     outside = known.min(axis=0, initial=0) < -ROUND_OFF, known.max(axis=0, initial=0) > 1 + ROUND_OFF
-    return np.array([count, known.sum(axis=0), np.einsum("ij,ij->j", known, known), *outside], dtype=np.float64)
+    return np.vstack([count, power_sums(known), *outside])
 
 
 def moments(rows: Rows) -> Moments:
     """Summarise the columns in one pass."""
-    count, total, squares, below_zero, above_one = rows.sum_by_column(_power_sums)
+    count, total, squares, below_zero, above_one = rows.sum_by_column(_measured_sums)
     divisor = np.where(count > 0, count, np.nan)
     mean = total / divisor
     with np.errstate(invalid="ignore"):  # infinite values are for the caller to refuse

@@ -1,7 +1,6 @@
 """Over-representation of gene sets in many gene lists at once."""
 
 import numpy as np
-from scipy import sparse
 
 from oncoalign._core.arrays.blocks import row_slices
 
@@ -39,8 +38,3 @@ def adjusted(p_values: np.ndarray, correction: str) -> np.ndarray:
     for part in row_slices(len(p_values), 8 * p_values.shape[1]):
         result[part] = false_discovery_control(p_values[part], axis=1).reshape(result[part].shape)
     return result
-
-
-def overlap_counts(lists: np.ndarray, members: sparse.csr_matrix) -> np.ndarray:
-    """Count the genes that each list (a row of a mask over genes) shares with each set."""
-    return (sparse.csr_matrix(lists) @ members.T).toarray().astype(np.int32)

@@ -1,1 +1,1 @@
-"""The two multi-omic scores. Each is fitted to a cohort, and keeps what it needs to explain any one pair later."""
+"""Open a cohort's modalities for the multi-omic scores, and find what was stored of one pair."""

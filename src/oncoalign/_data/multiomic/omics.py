@@ -1,55 +1,24 @@
 """The modalities, gene sets and groups of tumors that a multi-omic score works on."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.multiomic.omics import CNA, GISTIC, METH, RNA, SCORED, Measured, Omic
+from oncoalign._core.multiomic.pathways import PathwayTest
 from oncoalign._core.stats.moments import moments
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Side
+from oncoalign._data.gene_sets import membership
 from oncoalign._data.scales import check_copy_number, check_expression, check_gistic, checked_betas
+from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.errors import InputError
-from oncoalign._utils.log import logger, some
+from oncoalign._utils.log import some
 
-#: The kinds of measurement. Each is also the default name of the modality that holds it.
-RNA, METH, CNA, GISTIC = keys.RNA, keys.METH, keys.CNA, keys.GISTIC
-SCORED = (RNA, METH, CNA)
 #: The name of the one group that there is without `groupby`.
 ALL = "all"
-
-
-class Measured(NamedTuple):
-    """Some samples of one modality."""
-
-    rows: Rows
-    names: pd.Index
-    genes: pd.Index
-
-    def only(self, names: pd.Index | None = None, genes: pd.Index | None = None) -> "Measured":
-        """Narrow to those of the `names` that are here, in their order here, and to `genes`, in the order given."""
-        kept = np.ones(len(self.names), dtype=bool) if names is None else self.names.isin(names)
-        columns = None if genes is None else self.genes.get_indexer(genes)
-        if genes is not None and len(absent := genes.difference(self.genes)):
-            raise ValueError(f"The score used genes that are no longer in the data: {some(absent)}. Compute it again.")
-        return Measured(self.rows.subset(kept, columns), self.names[kept], self.genes if genes is None else genes)
-
-
-class Omic(NamedTuple):
-    """Both sides of one modality."""
-
-    tumors: Measured
-    models: Measured
-
-
-class Scores(NamedTuple):
-    """One group's tumors by all models: the final score, its named parts, and what explains them."""
-
-    total: np.ndarray
-    parts: dict[str, np.ndarray]
-    fit: dict[str, Any]
 
 
 def modality_names(cohort: Cohort, modalities: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:
@@ -95,24 +64,9 @@ def _checked(side: Side, genes: pd.Index, role: str, where: str) -> Measured:
     if role == CNA:
         check_copy_number(side, where)
     elif role == GISTIC:
-        check_gistic(side, "The modality of copy number calls")
+        check_gistic(side, "The GISTIC modality")
     count = (checked_betas(side, where) if role == METH else moments(side)).n_measured
     return everything.only(None if count.max() == len(side) else side.names[side.stack(_has_values)], genes[count > 0])
-
-
-def comparable(omics: Mapping[str, Omic]) -> dict[str, pd.Index]:
-    """Return, for each modality in which tumors and models can be compared, the genes that both have."""
-    shared = {}
-    for role in (role for role in SCORED if role in omics):
-        tumors, models = omics[role]
-        genes = tumors.genes[tumors.genes.isin(models.genes)]
-        if len(tumors.names) and len(models.names) and len(genes) >= 3:
-            shared[role] = genes
-        else:
-            logger.warning("%s is not scored, since tumors and models do not share three genes in it.", role)
-    if not shared:
-        raise ValueError("Tumors and models share no modality. Give both expression, methylation or copy number.")
-    return shared
 
 
 def tumor_groups(cohort: Cohort, groupby: str | None) -> dict[str, pd.Index]:
@@ -125,7 +79,7 @@ def tumor_groups(cohort: Cohort, groupby: str | None) -> dict[str, pd.Index]:
     return {label: labels.index[labels == label] for label in sorted(labels.unique())}
 
 
-def cohorts(cohort: Cohort, omic: Omic, groupby: str | None) -> list[tuple[Measured, bool]]:
+def peer_groups(cohort: Cohort, omic: Omic, groupby: str | None) -> list[tuple[Measured, bool]]:
     """List the sets of samples that are compared among themselves, and whether each holds tumors."""
     parts = [(omic.tumors.only(names), True) for names in tumor_groups(cohort, groupby).values()]
     return [(samples, are_tumors) for samples, are_tumors in [*parts, (omic.models, False)] if len(samples.names)]
@@ -146,8 +100,17 @@ def driver_genes(drivers: Iterable[str] | None, measured: pd.Index) -> pd.Index 
     return measured[measured.isin(named)]
 
 
-def in_block(scores: np.ndarray, own: tuple[pd.Index, pd.Index], tumors: pd.Index, models: pd.Index) -> np.ndarray:
-    """Place the scores of a modality's `own` tumors and models among all, with NaN for the rest."""
-    block = np.full((len(tumors), len(models)), np.nan, dtype=np.float32)
-    block[np.ix_(tumors.get_indexer(own[0]), models.get_indexer(own[1]))] = scores
-    return block
+def pathway_test(table: pd.DataFrame, expressed: pd.Index, drivers: Any, params: Mapping[str, Any]) -> PathwayTest:
+    """Check the published flavor's parameters, and lay the gene sets over the expressed genes."""
+    check_choice("correction", params["correction"], ("fdr", "bonferroni"))
+    check_count("background", params.get("background"))
+    if not 0 < params["alpha"] <= 1:
+        raise ValueError(f"`alpha` must be above 0 and at most 1, not {params['alpha']!r}.")
+    targets = pd.Index(table["target"].unique(), dtype=object)
+    membership(table, expressed)  # refuses sets in other identifiers
+    return PathwayTest(*membership(table, targets), targets, expressed, drivers, params)
+
+
+def stored_proportions(cohort: Cohort) -> pd.DataFrame:
+    """Return the proportions of the tumors that have them, which may be none."""
+    return cohort.obsm(keys.PROPORTIONS).dropna() if keys.PROPORTIONS in cohort.data.obsm else pd.DataFrame()

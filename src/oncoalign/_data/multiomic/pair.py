@@ -1,28 +1,22 @@
 """Explain one pair's stored score, from what was fitted to its cohort."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
+from oncoalign._core.multiomic import published, purified
+from oncoalign._core.multiomic.omics import GISTIC, RNA, SCORED, Omic
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
-from oncoalign._data.multiomic import published, purified
-from oncoalign._data.multiomic.differential import PathwayTest
-from oncoalign._data.multiomic.omics import ALL, GISTIC, RNA, SCORED, Omic, open_omic
+from oncoalign._data.multiomic.omics import ALL, open_omic, pathway_test, stored_proportions
 from oncoalign._data.similarities import stored_pairs
 from oncoalign._utils.log import some
 
 
-class Explanation(NamedTuple):
-    """The genes' contributions, and the gene sets that bear on this pair."""
+def explain_pair(cohort: Cohort, key: str, tumor: str, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the genes' contributions, and the gene sets that bear on this pair.
 
-    genes: pd.DataFrame
-    gene_sets: pd.DataFrame
-
-
-def explain_pair(cohort: Cohort, key: str, tumor: str, model: str) -> Explanation:
-    """Read only the two samples, so that the answer holds after the data was subset."""
+    Only the two samples are read, so that the answer holds after the data was subset.
+    """
     stored = cohort.uns(key)
     if "fits" not in stored:
         raise ValueError(f"{key!r} is not a result of `oa.tl.pathway_similarity`. Give the key of one.")
@@ -44,14 +38,14 @@ def explain_pair(cohort: Cohort, key: str, tumor: str, model: str) -> Explanatio
     if params.get("flavor") is None:
         tables = purified.explain(omics, fit)
     else:
-        test = PathwayTest(gene_sets, opened[RNA].tumors.genes, stored.get("drivers"), params)
+        test = pathway_test(gene_sets, opened[RNA].tumors.genes, stored.get("drivers"), params)
         enriched = published.pair_pathways(opened[RNA], fit, test)
         gistic = opened[GISTIC].tumors if GISTIC in opened else None
-        tables = published.explain(omics, fit, test, enriched, published.stored_proportions(cohort), gistic)
+        tables = published.explain(omics, fit, test, enriched, stored_proportions(cohort), gistic)
         in_either = np.concatenate([mask.to_numpy(dtype=bool) for mask in enriched]).any(axis=0)
         gene_sets = gene_sets[gene_sets["source"].isin(test.names[in_either])]
     genes = pd.concat(tables, names=["modality", "gene"]).reset_index()
-    return Explanation(genes.sort_values("contribution", ascending=False, ignore_index=True), gene_sets)
+    return genes.sort_values("contribution", ascending=False, ignore_index=True), gene_sets
 
 
 def _has_score(cohort: Cohort, key: str, tumor: str, model: str) -> bool:

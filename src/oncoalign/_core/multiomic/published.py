@@ -8,31 +8,21 @@ import pandas as pd
 
 from oncoalign._core.deconvolution import mixtures
 from oncoalign._core.linalg.correlation import unit_rows
+from oncoalign._core.multiomic.differential import typical_values, up_or_down
+from oncoalign._core.multiomic.omics import CNA, GISTIC, RNA, Measured, Omic, Scores, comparable, in_block
 from oncoalign._core.multiomic.pair_spearman import Masks, pair_mask, pair_spearman
+from oncoalign._core.multiomic.pathways import PathwayTest
 from oncoalign._core.stats.moments import moments
 from oncoalign._core.stats.ranks import mid_ranks, sorted_positions
-from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort
-from oncoalign._data.multiomic.differential import PathwayTest, baselines, directions
-from oncoalign._data.multiomic.omics import CNA, GISTIC, RNA, Measured, Omic, Scores, comparable, in_block
 
 #: The part that holds the mean of the scaled modalities, before it is turned into z-scores.
 MEAN = "mean"
 
 
-def stored_proportions(cohort: Cohort) -> pd.DataFrame:
-    """Return the proportions of the tumors that have them, which may be none."""
-    return cohort.obsm(keys.PROPORTIONS).dropna() if keys.PROPORTIONS in cohort.data.obsm else pd.DataFrame()
-
-
-def _is_measured(block: np.ndarray) -> np.ndarray:
-    return ~np.isnan(block)
-
-
-def _masks(samples: Measured, called: np.ndarray, test: PathwayTest, enriched: pd.DataFrame) -> Masks:
+def _masks(samples: Measured, signs: np.ndarray, test: PathwayTest, enriched: pd.DataFrame) -> Masks:
     """Gather the masks. A sample without expression has no pathways of its own."""
     own = enriched.reindex(samples.names, fill_value=False).to_numpy(dtype=bool)
-    return Masks(called != 0, test.genes_in(own, samples.genes), samples.rows.stack(_is_measured))
+    return Masks(signs != 0, test.genes_in(own, samples.genes), ~samples.rows.stack(np.isnan))
 
 
 def _component_profiles(role: str, tumors: Measured, proportions: pd.DataFrame) -> pd.DataFrame:
@@ -86,16 +76,16 @@ class PublishedScore:
         for role, shared in comparable(omics).items():
             if len(genes := shared[shared.isin(test.targets)]):
                 self.omics[role] = omic = Omic(*(side.only(genes=genes) for side in omics[role]))
-                baseline = baselines(role, omic.models, are_tumors=False)
-                bits = _masks(omic.models, directions(role, omic.models, baseline), test, enriched).packed()
+                typical = typical_values(role, omic.models)
+                bits = _masks(omic.models, up_or_down(role, omic.models, typical), test, enriched).packed()
                 self.prepared[role] = (omic.models.rows.stack(sorted_positions), bits)
-                self.model_fit[role] = baseline
+                self.model_fit[role] = typical
 
     def _pathways(self, expression: Measured) -> tuple[dict[str, Any], pd.DataFrame]:
         if expression.names.empty:
             return {}, pd.DataFrame(columns=self.test.names, dtype=bool)
-        baseline = baselines(RNA, expression, are_tumors=False)
-        return {"tested": baseline}, self.test.enriched(expression, baseline)
+        typical = typical_values(RNA, expression)
+        return {"tested": typical}, self.test.enriched(expression, typical)
 
     def score(self, tumors: pd.Index) -> Scores:
         """Score one group."""
@@ -103,8 +93,8 @@ class PublishedScore:
         parts, components = {}, {}
         for role, omic in self.omics.items():
             if len((own := omic.tumors.only(tumors)).names):
-                tumor_fit[role] = baselines(role, own, are_tumors=True)
-                bits = _masks(own, directions(role, own, tumor_fit[role], self.gistic), self.test, enriched).packed()
+                tumor_fit[role] = typical_values(role, own, are_tumors=True)
+                bits = _masks(own, up_or_down(role, own, tumor_fit[role], self.gistic), self.test, enriched).packed()
                 components[role] = _component_profiles(role, own, self.proportions)
                 profiles, numbers = _tumor_profiles(own, components[role], self.proportions)
                 scores = pair_spearman(profiles, numbers, bits, *self.prepared[role])
@@ -143,8 +133,8 @@ def explain(
         components = fit["components"][role]
         tumor, model = (side.only(genes=components.index) for side in omic)
         chosen = pair_mask(
-            _masks(tumor, directions(role, tumor, fit["tumors"][role], gistic), test, enriched[0]),
-            _masks(model, directions(role, model, fit["models"][role]), test, enriched[1]),
+            _masks(tumor, up_or_down(role, tumor, fit["tumors"][role], gistic), test, enriched[0]),
+            _masks(model, up_or_down(role, model, fit["models"][role]), test, enriched[1]),
         )[0]
         profiles, numbers = _tumor_profiles(tumor, components, proportions)
         own, other = tumor.rows.dense()[:, chosen], model.rows.dense()[:, chosen]

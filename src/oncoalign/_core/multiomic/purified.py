@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._core.linalg.correlation import unit_rows_or_zero
 from oncoalign._core.multiomic import fusion
+from oncoalign._core.multiomic.omics import CNA, METH, RNA, Measured, Omic, Scores, comparable, in_block
 from oncoalign._core.stats.moments import filled, moments
 from oncoalign._core.stats.ranks import mid_ranks
-from oncoalign._data.gene_sets import membership
-from oncoalign._data.multiomic.omics import CNA, METH, RNA, Measured, Omic, Scores, comparable, in_block
 
 #: Neighbouring genes lie in one segment, so they agree even where the segment means nothing.
 MODALITY_WEIGHTS = {RNA: 1.0, METH: 1.0, CNA: 0.5}
@@ -22,7 +22,7 @@ SHARED_DISCOUNT = 0.2
 def _standard(block: np.ndarray, role: str, means: np.ndarray, origin: np.ndarray | float) -> np.ndarray:
     """Fill gaps and standardise each sample. Arrays and sequencing give betas on unlike scales, so those are ranked."""
     block = np.subtract(filled(block, means), origin, dtype=np.float32)
-    return fusion.directions(mid_ranks(block) if role == METH else block)
+    return unit_rows_or_zero(mid_ranks(block) if role == METH else block)
 
 
 def _tumor_profiles(tumors: Measured, role: str, genes: pd.DataFrame) -> np.ndarray:
@@ -39,13 +39,12 @@ def _purified(profiles: np.ndarray, tumors: pd.DataFrame, genes: pd.DataFrame) -
     excess, gains = tumors[["excess", "gain"]].to_numpy(dtype=np.float32).T[..., None]
     for part in row_slices(len(profiles), profiles[0].nbytes):
         own = (profiles[part] - mean - excess[part] * slopes) * gains[part]
-        profiles[part] = fusion.directions((own + kept) * scales)
+        profiles[part] = unit_rows_or_zero((own + kept) * scales)
     return profiles
 
 
-def gene_weights(genes: pd.Index, gene_sets: pd.DataFrame, drivers: pd.Index | None) -> pd.Series:
+def gene_weights(genes: pd.Index, in_pathway: np.ndarray, drivers: pd.Index | None) -> pd.Series:
     """Count a gene once, half as much again if it is in a pathway, and as much more if it is a driver."""
-    in_pathway = membership(gene_sets, genes)[1].getnnz(axis=0) > 0
     return pd.Series(1 + in_pathway / 2 + genes.isin([] if drivers is None else drivers) / 2, index=genes)
 
 
@@ -99,7 +98,7 @@ class PurifiedScore:
             genes["kept_mean"] = (1 - SHARED_DISCOUNT) * genes["mean"]
             genes["scale"] *= 1 - np.maximum(effect.correlations, 0)
         profiles = _purified(profiles, shares, genes)
-        models = fusion.directions(self.model_profiles[role] * genes["scale"].to_numpy(dtype=np.float32))
+        models = unit_rows_or_zero(self.model_profiles[role] * genes["scale"].to_numpy(dtype=np.float32))
         genes["average_model"] = average = models.mean(axis=0) * (len(models) > 1)
         correlations, centres = profiles @ models.T, (profiles @ average)[:, None]
         fit = {
@@ -122,7 +121,7 @@ def explain(omics: Mapping[str, Omic], fit: Mapping[str, Any]) -> dict[str, pd.D
         tumor, model = (side.only(genes=genes.index) for side in omic)
         shares = fit[role]["tumors"].loc[tumor.names]
         own = _purified(_tumor_profiles(tumor, role, genes), shares, genes)[0]
-        other = fusion.directions(_model_profiles(model, role, genes) * genes["scale"].to_numpy())[0]
+        other = unit_rows_or_zero(_model_profiles(model, role, genes) * genes["scale"].to_numpy())[0]
         contributions = own * (other - genes["average_model"]) * fit[role]["weight"] / (fit[role]["spread"] * spread)
         values = {"tumor": tumor.rows.dense()[0], "model": model.rows.dense()[0], "contribution": contributions}
         tables[role] = pd.DataFrame(values, index=genes.index)
