@@ -98,7 +98,7 @@ def test_only_what_can_colour_a_map_goes_in(mapped):
     assert {"kind", "lineage", "subtype", "purity", "age", "undifferentiated", "lineage_pred"} <= found
     assert not {"record", "remark", "born", "nothing", "patient"} & found
     assert {name for name in columns(columns="record") if "lineage" not in name} == {"kind", "subtype", "record"}
-    with pytest.raises(ValueError, match="no 'typo' in obs"):
+    with pytest.raises(ValueError, match="no 'typo' among the columns"):
         columns(groupby="typo")
 
 

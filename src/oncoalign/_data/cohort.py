@@ -14,6 +14,7 @@ from mudata import MuData
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._utils.checks import check_unique
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary import headers
 
@@ -32,9 +33,10 @@ def quiet_mudata() -> Iterator[None]:
 
 def missing(key: str, where: str, present: Sequence[str]) -> ValueError:
     """Make the error for an absent key, naming the call that makes it where there is one."""
-    call = keys.made_by(key)
-    cure = f"Run `{call}` first." if call else f"It holds {some(present, 20)}."
-    return ValueError(f"There is no {key!r} in {where}. {cure}")
+    if call := keys.made_by(key):
+        return InputError(f"There is no {key!r} in the data.", "Run {} first.", call)
+    where = "columns" if where == "obs" else f"entries of {where}"
+    return InputError(f"There is no {key!r} among the {where}. They are {some(present, 20)}.")
 
 
 class Cohort:
@@ -88,7 +90,7 @@ class Cohort:
         kind = self.column(self.batch_key)
         if kind.isna().any():
             raise ValueError(
-                f"obs[{self.batch_key!r}] is empty for {some(self.names[kind.isna()])}. Fill it in, or drop them."
+                f"Column {self.batch_key!r} is empty for {some(self.names[kind.isna()])}. Fill it in, or drop them."
             )
         return kind.astype(str).to_numpy(dtype=object)
 
@@ -198,7 +200,7 @@ class Cohort:
         """Return the tumors picked by a mask, names, one name, or a mapping of `obs` columns to values."""
         picked = self.is_tumor if selection is None else self._mask(selection) & self.is_tumor
         if not picked.any():
-            raise ValueError("The selection holds no tumors. Check its names, values or mask against `data.obs`.")
+            raise InputError("The selection holds no tumors.", "Check its names or values against {}.", "data.obs")
         return self.names[picked]
 
     def _mask(self, selection: Selection) -> np.ndarray:
@@ -229,9 +231,10 @@ class Cohort:
 
     def _known(self, names: pd.Index) -> pd.Index:
         if len(unknown := names.difference(self.names)):
-            raise ValueError(
-                f"No sample is named {some(unknown)}. Give names from `data.obs_names`, "
-                'or pick a group with a mapping such as {"lineage": "breast"}.'
+            raise InputError(
+                f"No sample is named {some(unknown)}.",
+                "Give names from {}, or pick a group by a column.",
+                "data.obs_names",
             )
         return names
 

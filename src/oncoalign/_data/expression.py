@@ -16,6 +16,7 @@ from oncoalign._data.scales import check_expression
 from oncoalign._data.storable import storable
 from oncoalign._data.store import store
 from oncoalign._utils.checks import check_choice
+from oncoalign._utils.errors import InputError
 
 Flavor: TypeAlias = Literal["celligner"] | None
 
@@ -38,11 +39,12 @@ class Expression:
         self.names, self.genes = adata.obs_names, adata.var_names
         self.tumors, self.models = cohort.sides(adata)
         if len(self.genes) < FEWEST_GENES or len(self.tumors) < FEWEST_TUMORS:
-            raise ValueError(
+            raise InputError(
                 f"The alignment needs at least {FEWEST_GENES} shared genes and {FEWEST_TUMORS} tumors, but there are "
                 f"{len(self.genes)} genes and {len(self.tumors)} tumors. Check that samples are rows and genes "
-                "columns, and that both sides use the same gene identifiers. To place a few tumors on an existing "
-                "map, use `oa.tl.project`."
+                "columns, and that both sides use the same gene identifiers.",
+                "To place a few tumors on an existing map, use {}.",
+                "oa.tl.project",
             )
         self.rows = Rows(self.tumors.matrix)
         self.kind = cohort.kinds_in(adata)
@@ -83,7 +85,7 @@ class Expression:
         """Group the masked samples by kind and by an `obs` column; return their group numbers and the summary."""
         values = self.cohort.labels(column).loc[self.names[mask]]
         if values.isna().any():
-            raise ValueError(f"obs[{column!r}] is empty for some samples. Fill it in, or leave out `groupby`.")
+            raise InputError(f"Column {column!r} is empty for some samples.", "Fill it in, or leave out {}.", "groupby")
         labels = pd.factorize(self.kind[mask] + "\t" + values.to_numpy())[0]
         key = mask.tobytes() + labels.tobytes()
         if key not in self._groups:

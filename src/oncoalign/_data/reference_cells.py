@@ -11,6 +11,7 @@ from oncoalign._core.deconvolution.markers import choose_markers
 from oncoalign._data.inputs import as_anndata
 from oncoalign._data.scales import checked_betas
 from oncoalign._data.storable import storable, text_index
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 
 #: With fewer features than this, proportions would be guesses.
@@ -32,7 +33,7 @@ class ReferenceCells:
         reference = as_anndata(reference, "The reference")
         if cell_type_key not in reference.obs or reference.obs[cell_type_key].isna().any():
             raise ValueError(
-                f"The reference must be an AnnData that gives every sample's cell type in obs[{cell_type_key!r}]. "
+                f"The reference must be an AnnData that gives every sample's cell type in column {cell_type_key!r}. "
                 f"Fill that column, or name another with `cell_type_key=`; it has {some(list(reference.obs))}."
             )
         checked_betas(Rows(reference.X), "the reference")
@@ -44,11 +45,11 @@ class ReferenceCells:
             betas = np.where(np.isnan(betas), pd.DataFrame(betas).groupby(classes).mean().to_numpy()[classes], betas)
         complete = ~np.isnan(betas).any(axis=0)
         if usable is not None and complete.sum() < FEWEST_FEATURES:
-            raise ValueError(
+            raise InputError(
                 f"The reference and the tumors share {complete.sum() or 'no'} measured probes or genes, too few to "
-                f"deconvolve. The reference has {some(features, 3)}; the tumors have {some(usable, 3)}. Give the "
-                "tumors' probes as 'meth_probes', bring the reference to genes with `oa.pp.probes_to_genes`, "
-                "or leave the reference out."
+                f"deconvolve. The reference has {some(features, 3)}; the tumors have {some(usable, 3)}.",
+                "Give the tumors' methylation by probe, bring the reference to genes with {}, or leave it out.",
+                "oa.pp.probes_to_genes",
             )
         names = storable(pd.DataFrame(columns=types)).columns  # the types become the names of stored columns
         return cls(betas[:, complete], classes, names, text_index(features[shared[complete]]))

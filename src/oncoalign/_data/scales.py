@@ -5,6 +5,7 @@ import pandas as pd
 
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.stats.moments import Moments, moments
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 
 #: 2**32 is more reads than a sample has, so a larger value is not a logarithm.
@@ -32,9 +33,11 @@ def check_expression(rows: Rows, names: pd.Index, where: str, *, gaps: bool = Fa
             "Drop those genes or samples, or fill the gaps; for zeros, use log2(x + 1) and not log2(x)."
         )
     if (bad := high > MAX_LOG2_EXPRESSION).any():
-        raise ValueError(
+        raise InputError(
             f"The expression of {where} reaches {high.max():,.0f} in {some(names[bad], 3)}, so it holds counts or "
-            "linear values where log2(x + 1) is due. Convert it with `oa.pp.convert_expression`."
+            "linear values where log2(x + 1) is due.",
+            "Convert it with {}.",
+            "oa.pp.convert_expression",
         )
     if rows.shape[1] > 1 and (bad := low == high).any():
         raise ValueError(
@@ -64,14 +67,16 @@ def check_copy_number(rows: Rows, where: str) -> None:
     measured, negative, high, beyond_two, whole, huge = rows.sum(_row_counts)
     start = f"The copy number of {where} must be log2 ratios, where 0 is neutral, but"
     if high > measured / 2 and negative < measured / 20:
-        raise ValueError(
-            f"{start} most values are above 0.5, as with copies, linear ratios or log2(ratio + 1). "
-            "Convert it with `oa.pp.convert_copy_number`."
+        raise InputError(
+            f"{start} most values are above 0.5, as with copies, linear ratios or log2(ratio + 1).",
+            "Convert it with {}.",
+            "oa.pp.convert_copy_number",
         )
     if whole == measured and negative and not beyond_two:
-        raise ValueError(
-            f"{start} it holds whole numbers from -2 to 2, as GISTIC's calls do. Give log2 ratios, with the calls as "
-            "the modality 'gistic', or convert the calls with `oa.pp.convert_copy_number`."
+        raise InputError(
+            f"{start} it holds whole numbers from -2 to 2, as GISTIC's calls do.",
+            "Give log2 ratios, with the calls as the modality 'gistic', or convert the calls with {}.",
+            "oa.pp.convert_copy_number",
         )
     if huge:
         raise ValueError(f"{start} it has infinite values, or values beyond ±30. Set those to NaN, or clip them.")

@@ -50,7 +50,7 @@ def stored_pairs(cohort: Cohort, key: str) -> sparse.csr_matrix:
 def from_obsp(cohort: Cohort, key: str) -> pd.DataFrame:
     """Return the stored scores as a new frame of all tumors by all models, with NaN for absent pairs."""
     shape = (len(cohort.tumors), len(cohort.models))
-    check_fits(4 * shape[0] * shape[1], f"The table of obsp[{key!r}]", "Subset the data to the samples of interest.")
+    check_fits(4 * shape[0] * shape[1], f"The table of {key!r}", "Subset the data to the samples of interest.")
     scores = _whole_block(cohort, key, shape)
     scores = _with_nan(stored_pairs(cohort, key)) if scores is None else scores.copy()
     return pd.DataFrame(scores, index=cohort.tumors, columns=cohort.models, copy=False)

@@ -11,6 +11,7 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
 from oncoalign._data.reference_cells import FEWEST_FEATURES, ReferenceCells
 from oncoalign._data.scales import checked_betas
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 
 FEWEST_TUMORS = 5
@@ -47,10 +48,11 @@ class TumorBetas:
             gaps = outside_normal_range(self.moments.mean[self.features.get_indexer(pool)], cells.means.to_numpy())
             chosen = cells.markers(n_markers, max_p=1).union(pool[np.argsort(-gaps, kind="stable")[:n_markers]])
         if len(chosen) < FEWEST_FEATURES:
-            raise ValueError(
+            raise InputError(
                 f"Only {len(chosen)} markers are left, too few to deconvolve. A marker must be measured in half of the "
-                "tumors and in any reference, and the published flavor wants it to pass a t test between cell types. "
-                f"Name at least {FEWEST_FEATURES} of the features ({some(pool, 3)}) with `markers=`."
+                "tumors and in any reference, and the published flavor wants it to pass a t test between cell types.",
+                f"Name at least {FEWEST_FEATURES} of the features ({some(pool, 3)}) with {{}}.",
+                "markers",
             )
         return self.features[self.features.isin(chosen)]
 

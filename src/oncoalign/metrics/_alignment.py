@@ -127,7 +127,7 @@ def calibration_error(
     confidence = cohort.column(keys.confidence(label)).astype(float)
     scored = ~cohort.is_tumor & truth.notna() & called.notna() & confidence.notna()
     if not scored.any():
-        raise ValueError(f"No model has both a call and an annotation in obs[{label!r}]. Annotate some models.")
+        raise ValueError(f"No model has both a call and an annotation in column {label!r}. Annotate some models.")
     bins = np.minimum((confidence[scored] * n_bins).astype(int), n_bins - 1)
     excess = np.bincount(bins, weights=(confidence - (called == truth))[scored])
     return float(np.abs(excess).sum() / scored.sum())
@@ -197,7 +197,7 @@ def purity_bias(
 def purity_bias_of(scores: pd.DataFrame, labels: pd.Series, purity: pd.Series, min_tumors: int = 40) -> float:
     """Compute :func:`purity_bias` from tumors-by-models scores, and all samples' labels and purities."""
     if not pd.api.types.is_numeric_dtype(purity):
-        raise TypeError(f"obs[{purity.name!r}] must hold numbers. Convert it with `pandas.to_numeric`.")
+        raise TypeError(f"Column {purity.name!r} must hold numbers. Convert it with `pandas.to_numeric`.")
     biases = []
     for block, own in _by_label(scores, labels.where(purity.notna() | labels.index.isin(scores.columns))):
         if len(block) >= min_tumors and own.sum() >= FEWEST_MODELS:

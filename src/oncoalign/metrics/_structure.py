@@ -127,7 +127,7 @@ def _profiles(cohort: Cohort, label: str, key: str, min_tumors: int) -> tuple[np
     labels = labels[labels.map(labels.value_counts()) >= min_tumors]
     if labels.nunique() < 2:
         raise ValueError(
-            f"Fewer than two values of obs[{label!r}] have {min_tumors} tumors with a similarity. "
+            f"Fewer than two values of column {label!r} have {min_tumors} tumors with a similarity. "
             "Choose another label, or lower `min_tumors`."
         )
     profiles = scores.loc[labels.index].to_numpy()

@@ -180,7 +180,7 @@ def cpc_purity(
         raise ValueError(f"`component` must be between 1 and {scores.shape[1]}, not {component!r}.")
     points = pd.DataFrame({"x": cohort.column(purity)[cohort.is_tumor], "y": scores.iloc[:, component - 1]}).dropna()
     if len(points) < 3 or not pd.api.types.is_numeric_dtype(points["x"]):
-        raise ValueError(f"obs[{purity!r}] must hold numbers for at least three tumors. Name another with `purity=`.")
+        raise ValueError(f"Column {purity!r} must hold numbers for at least three tumors. Name another with `purity=`.")
     ax = _style.axes(ax, 4.4, 3.8)
     ax.scatter(points["x"], points["y"], s=8, color=_style.BLUE, alpha=0.5, linewidths=0, rasterized=True)
     ax.set(xlabel=_style.literal(purity), ylabel=f"Contrastive component {component}")
@@ -267,7 +267,7 @@ def similarity_by_label(
     labels = cohort.labels(label)
     means = from_obsp(cohort, key).groupby(labels[cohort.is_tumor]).mean()
     if means.empty:
-        raise ValueError(f"No tumor has a label in obs[{label!r}]. Name another column.")
+        raise ValueError(f"No tumor has a label in column {label!r}. Name another column.")
     own = means.index.to_numpy()[:, None] == labels[~cohort.is_tumor].to_numpy()
     order = np.argsort(-means.where(own).median(axis=1).to_numpy(), kind="stable")
     values, own = means.to_numpy()[order], own[order]

@@ -118,7 +118,7 @@ def _purity(cohort: Cohort, column: str, tumors: Side) -> np.ndarray:
     values = pd.to_numeric(cohort.column(column)[tumors.names], errors="coerce")
     if values.nunique() < 3:
         raise ValueError(
-            f"'yu' regresses on purity, but obs[{column!r}] has fewer than three different numbers for the tumors. "
+            f"'yu' regresses on purity, but column {column!r} has fewer than three different numbers for the tumors. "
             "Name the column with `purity=`, or use 'combat'."
         )
     return values.to_numpy(dtype=float, na_value=np.nan)
@@ -143,7 +143,7 @@ def _forest(cohort: Cohort, label: str, tumors: Side, models: Side, seed: int) -
     classes, names = pd.factorize(cohort.labels(label)[tumors.names], sort=True)
     if len(names) < 2:
         raise ValueError(
-            f"The forest needs two classes to tell apart, but the tumors' obs[{label!r}] holds {some(names)}. "
+            f"The forest needs two classes to tell apart, but the tumors' column {label!r} holds {some(names)}. "
             "Name another column with `label=`."
         )
     known = classes >= 0

@@ -17,6 +17,7 @@ from oncoalign._data.storable import text_index
 from oncoalign._data.store import store
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 
 #: The voters among tumors, as in the paper, and among the far fewer models.
 VOTERS = {"models": 25, "tumors": 5}
@@ -88,7 +89,9 @@ def classify(
     voters = np.flatnonzero(labels.notna() & scored)
     if not len(voters):
         side = "tumor" if to == "models" else "model"
-        raise ValueError(f"No {side} with a similarity has a label in obs[{label!r}]. Label some, or check `to=`.")
+        raise InputError(
+            f"No {side} with a similarity has a label in column {label!r}. Label some.", "Or check {}.", "to"
+        )
     noise = cohort.data.uns.get(key, {}).get("noise", 0.0)
     centre, spread = (0.0, classifier.TYPICAL_SPREAD) if noise else _mean_and_spread(blocks())
     classes, names = pd.factorize(labels.iloc[voters], sort=True)

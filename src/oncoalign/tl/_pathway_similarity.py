@@ -156,5 +156,5 @@ def _cancer_fractions(cohort: Cohort) -> pd.Series:
         return pd.Series(dtype=float)
     fractions = cohort.column(keys.CANCER_FRACTION)[cohort.is_tumor].dropna()
     if not pd.api.types.is_numeric_dtype(fractions) or not fractions.between(0, 1).all():
-        raise ValueError(f"obs[{keys.CANCER_FRACTION!r}] must hold numbers from 0 to 1. Mend or drop that column.")
+        raise ValueError(f"Column {keys.CANCER_FRACTION!r} must hold numbers from 0 to 1. Mend or drop that column.")
     return fractions.astype(float)

@@ -16,6 +16,7 @@ from oncoalign._data.scales import check_expression
 from oncoalign._data.store import store
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign.tl._classify import VOTERS, call_columns
 from oncoalign.tl._reference import LENGTH, open_reference
@@ -90,10 +91,12 @@ def project(
     offset = pd.Series(0.0, index=genes) if bridge is None else _bridge_offset(*bridge).reindex(genes).dropna()
     shared = np.flatnonzero(adata.var_names.isin(offset.index))
     if len(shared) < LEAST_COVERAGE * len(genes):
-        raise ValueError(
+        raise InputError(
             f"The query{' and its bridge have' if bridge else ' has'} {len(shared):,} of the reference's "
             f"{len(genes):,} genes, and at least half are needed. The reference has {some(genes, 3)}; the query has "
-            f"{some(adata.var_names, 3)}. Put genes in columns, and match their identifiers with `oa.pp.map_genes`."
+            f"{some(adata.var_names, 3)}.",
+            "Put genes in columns, and match their identifiers with {}.",
+            "oa.pp.map_genes",
         )
     rows, present = Rows(adata.X, columns=shared), adata.var_names[shared]
     check_expression(rows, names, "the query", gaps=True)
@@ -162,8 +165,8 @@ def _review(placed: Placed, names: pd.Index) -> None:
             f"Over half of the reference's genes are missing in {some(names[sparse])}. Drop those samples."
         )
     if (remote := placed.remoteness > REMOTE).any():
-        logger.warning(
-            "%s lie far from every sample of their kind in the reference, as another platform does. "
-            "Give samples measured on both as `bridge=`, or align them as a kind of their own.",
-            some(names[remote]),
+        cause = (
+            f"{some(names[remote])} lie far from every sample of their kind in the reference, as another platform does."
         )
+        cure = "Give samples measured on both as {}, or align them as a kind of their own."
+        logger.warning(InputError(cause, cure, "bridge"))

@@ -21,6 +21,7 @@ from oncoalign._data.expression import Expression
 from oncoalign._data.storable import storable
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 
 FORMAT_VERSION = 1
 LENGTH, CLUSTER = "profile_length", "profile_cluster"
@@ -73,9 +74,11 @@ def build_reference(
     cohort = Cohort(data, batch_key, tumor_label)
     fit = cohort.uns(keys.ALIGNED)
     if "frame" not in fit:
-        raise ValueError(
-            "The published method moves each tumor by its neighbours' pairs, so it leaves no correction to freeze. "
-            "Run `oa.tl.align(data)` without a flavor first."
+        raise InputError(
+            "The published method moves each tumor by its neighbours' pairs, so it leaves no correction to freeze.",
+            "Align again without a flavor: leave out {}.",
+            "flavor",
+            "celligner",
         )
     expression = Expression(cohort, modality)
     if not expression.is_current(keys.ALIGNED):
@@ -128,7 +131,9 @@ def open_reference(reference: AnnData | str | PathLike[str]) -> tuple[AnnData, M
     adata = read_h5ad(reference) if isinstance(reference, str | PathLike) else reference
     contents = getattr(adata, "uns", {}).get(keys.REFERENCE)
     if not isinstance(contents, Mapping) or "format_version" not in contents:
-        raise ValueError("This is not a reference. Make one with `oa.tl.build_reference`, and pass the query first.")
+        raise InputError(
+            "This is not a reference.", "Make one with {}, and give the query first.", "oa.tl.build_reference"
+        )
     if contents["format_version"] > FORMAT_VERSION:
         raise ValueError(
             f"The reference has format {contents['format_version']}, and this oncoalign reads up to {FORMAT_VERSION}. "
