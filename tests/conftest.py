@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import matplotlib
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -25,6 +26,17 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real cohorts and the R outputs (../shared) are not here")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def oracle(shared):
+    """Read a table of R's inputs or outputs. A name without a suffix is a Parquet file."""
+
+    def read(name):
+        path = shared / "oracles" / name
+        return pd.read_csv(path, sep="\t") if path.suffix == ".tsv" else pd.read_parquet(path.with_suffix(".parquet"))
+
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """Each stage of the published method against the output of the authors' R code."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
@@ -16,12 +15,8 @@ TOLERANCE = {np.float64: 1e-6, np.float32: 1e-3}
 
 
 @pytest.fixture(scope="module")
-def oracle(shared):
-    def read(name):
-        path = shared / "oracles" / name
-        return pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path, sep="\t")
-
-    return lambda name: read(name if "/" in name else f"celligner_stages/{name}")
+def oracle(oracle):
+    return lambda name: oracle(name if "/" in name else f"celligner_stages/{name}")
 
 
 @pytest.fixture(params=TOLERANCE)
