@@ -51,10 +51,10 @@ def simulated_sides(**size):
 
 def in_own_process(function, *arguments, env=None):
     """Call a function of the running script in a fresh process. Arguments and result travel as JSON."""
-    script = Path(sys.argv[0]).resolve()
+    module = sys.modules["__main__"].__spec__.name
     code = (
-        f"import json, logging, sys; sys.path.insert(0, {str(script.parent)!r}); logging.disable(logging.WARNING);"
-        f"from {script.stem} import {function.__name__} as f; print(json.dumps(f(*json.loads(sys.argv[1]))))"
+        "import json, logging, sys; logging.disable(logging.WARNING);"
+        f"from {module} import {function.__name__} as f; print(json.dumps(f(*json.loads(sys.argv[1]))))"
     )
     command = [sys.executable, "-W", "ignore", "-c", code, json.dumps(arguments)]
     done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | (env or {}))

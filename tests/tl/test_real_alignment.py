@@ -1,4 +1,4 @@
-"""The floors of the alignment on the real cohorts. benchmarks/alignment_accuracy.py has the full tables."""
+"""The floors of the alignment on the real cohorts. benchmarks/accuracy/alignment.py has the full tables."""
 
 import anndata as ad
 import numpy as np

@@ -8,14 +8,12 @@ multi-omic score have scripts of their own.
 import sys
 import tempfile
 
-import calls_choose
-import calls_downstream
-import calls_multiomic
 import pandas as pd
-from common import PAPER_SIZE, in_own_process, seconds
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import PAPER_SIZE, in_own_process, seconds
+from benchmarks.speed.workloads import downstream, model_choice, multiomic
+from benchmarks.tables import markdown
 
 SIZES = {
     "tiny": {"n_tumors": 120, "n_models": 40, "n_genes": 500},
@@ -24,7 +22,7 @@ SIZES = {
 }
 
 
-def alignment_calls(mdata, folder):
+def alignment_workload(mdata, folder):
     """Return calls by name, in an order in which each finds the results that it needs."""
     rna = mdata["rna"]
     sides = {kind: rna[rna.obs["kind"] == kind].copy() for kind in ("tumor", "cell_line")}
@@ -67,11 +65,11 @@ def measure(cohort):
     twice({"datasets.simulate": lambda: oa.datasets.simulate(**SIZES[cohort], modalities=("rna",))})
     mdata = oa.datasets.simulate(**SIZES[cohort], modalities=("rna",))
     with tempfile.TemporaryDirectory() as folder:
-        twice(alignment_calls(mdata, folder))
-    twice(calls_choose.calls(mdata))
-    twice(calls_downstream.calls(mdata))
+        twice(alignment_workload(mdata, folder))
+    twice(model_choice.workload(mdata))
+    twice(downstream.workload(mdata))
     del mdata
-    twice(calls_multiomic.calls(**SIZES[cohort]))
+    twice(multiomic.workload(**SIZES[cohort]))
     return times
 
 

@@ -4,11 +4,11 @@ import logging
 
 import numpy as np
 import pandas as pd
-from alignment_accuracy import LINES, SEEDS, TUMORS, run
 from sklearn.linear_model import LogisticRegression
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.accuracy.alignment import LINES, SEEDS, TUMORS, run
+from benchmarks.tables import markdown
 from oncoalign._core.alignment.classifier import evidence
 
 SIGNS = ["score", "vote", "spread"]

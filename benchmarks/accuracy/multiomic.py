@@ -7,9 +7,9 @@ from unittest.mock import patch
 import anndata as ad
 import numpy as np
 import pandas as pd
-from common import SHARED, load_yardstick
 
 import oncoalign as oa
+from benchmarks.common import SHARED, load_yardstick
 from oncoalign._core.deconvolution import cancer_fraction
 from oncoalign._core.multiomic import fusion, purified
 

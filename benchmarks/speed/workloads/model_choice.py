@@ -30,7 +30,7 @@ def single_cells(mdata, n_samples=20):
     return cells
 
 
-def calls(mdata):
+def workload(mdata):
     """Return calls by name, for a simulated cohort that is aligned, classified by lineage and embedded."""
     group = {"lineage": "sim_01"}
     keys = ["similarity", "uncorrected"]

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import PAPER_SIZE, seconds
 from playwright.sync_api import sync_playwright
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import PAPER_SIZE, seconds
+from benchmarks.tables import markdown
 
 N_GROUPS = 100
 FLAGS = ["--disable-quic", "--disable-background-networking", "--enable-unsafe-swiftshader"]

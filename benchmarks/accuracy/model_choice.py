@@ -3,10 +3,10 @@
 import logging
 
 import pandas as pd
-from common import load_yardstick
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import load_yardstick
+from benchmarks.tables import markdown
 
 
 def aligned(tumors, models, flavor=None):

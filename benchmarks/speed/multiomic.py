@@ -7,9 +7,9 @@ import resource
 import anndata as ad
 import numpy as np
 import pandas as pd
-from common import SHARED, seconds
 
 import oncoalign as oa
+from benchmarks.common import SHARED, seconds
 
 logging.getLogger("oncoalign").setLevel(logging.ERROR)
 

@@ -10,7 +10,7 @@ import oncoalign as oa
 N_DRUGS, N_SETS = 378, 2500
 
 
-def calls(mdata):
+def workload(mdata):
     """Return the calls by name, for an aligned and classified `oa.datasets.simulate` cohort."""
     rng = np.random.default_rng(0)
     truth, rna = mdata.uns["simulated"], mdata["rna"]

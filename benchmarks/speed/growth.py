@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 import pandas as pd
-from alignment_speed import ours
-from common import PAPER_SIZE, in_own_process, peak_gb, seconds, simulated_sides
 from scipy import sparse
-from tables import markdown
 
+from benchmarks.common import PAPER_SIZE, in_own_process, peak_gb, seconds, simulated_sides
+from benchmarks.speed.alignment import ours
+from benchmarks.tables import markdown
 from oncoalign._core.linalg import neighbors
 
 FORMS = {"float32": np.asarray, "float64": np.float64, "sparse": sparse.csr_matrix, "Fortran order": np.asfortranarray}

@@ -7,10 +7,10 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from common import load_yardstick
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import load_yardstick
+from benchmarks.tables import markdown
 
 yardstick = load_yardstick()
 PAIRS = {name: yardstick.pan_cancer(name) for name in yardstick.PAN_CANCER}

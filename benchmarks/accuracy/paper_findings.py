@@ -6,11 +6,11 @@ import logging
 import anndata as ad
 import numpy as np
 import pandas as pd
-from common import SHARED, load_yardstick
 from scipy.stats import false_discovery_control
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import SHARED, load_yardstick
+from benchmarks.tables import markdown
 
 DATA = SHARED / "data"
 FDR = 0.05

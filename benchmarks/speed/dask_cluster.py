@@ -11,11 +11,11 @@ import anndata as ad
 import numpy as np
 import pandas as pd
 import psutil
-from common import PAPER_SIZE, in_own_process, simulated_sides
 from distributed import Client, LocalCluster
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import PAPER_SIZE, in_own_process, simulated_sides
+from benchmarks.tables import markdown
 from oncoalign._core.arrays import lazy
 
 N_TUMORS, N_PROBES = 60_000, 850_000

@@ -5,33 +5,80 @@ import logging
 import anndata as ad
 import numpy as np
 import pandas as pd
-from common import SHARED, load_yardstick
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import SHARED, load_yardstick
+from benchmarks.tables import markdown
 
 DATA = SHARED / "data"
+N_FOLDS = 5
 #: A drug is tested on patients if this many responded and this many did not.
 FEWEST_PATIENTS = 5
 #: How the clinical table spells drugs that the screen spells otherwise.
 SPELLING = {"Fluorouracil": "5-Fluorouracil"}
 
 
-def held_out(mdata, screens):
+def folds_of(lines, measured):
+    """Give each line a fold, keeping each patient's lines together."""
+    donors = lines.obs["patient"].astype(object).fillna(lines.obs["depmap_id"].astype(object))
+    distinct = donors[measured.index].unique()
+    return donors.map(pd.Series(np.random.default_rng(0).permutation(len(distinct)) % N_FOLDS, index=distinct))
+
+
+def cross_validated(lines, screen, method, levels=(0.9,)):
+    """Put each fold of lines in the tumors' place, with no annotation, and score each feature's predictions."""
+    measured = screen.to_df().reindex(lines.obs["depmap_id"].astype(object)).set_axis(lines.obs_names).dropna(how="all")
+    folds, lineages, parts = folds_of(lines, measured), lines.obs["lineage"].astype(object), []
+    for fold in range(N_FOLDS):
+        adata = ad.AnnData(lines.to_df())
+        adata.obs["kind"] = np.where(folds == fold, "tumor", "cell_line")
+        if method == "uncorrected":
+            oa.tl.rival_similarity(adata, method, key_added="similarity")
+        else:
+            oa.tl.align(adata, flavor=None if method == "oncoalign" else method)
+            oa.tl.similarity(adata)
+        is_held = folds[measured.index] == fold
+        held, training = measured[is_held], measured[~is_held]
+        own = training.groupby(lineages).mean().reindex(lineages[held.index]).fillna(training.mean())
+        part = pd.DataFrame({"truth": held.to_numpy().ravel(), "baseline": own.to_numpy().ravel()})
+        part["feature"], part["overall"] = np.tile(held.columns, len(held)), np.tile(training.mean(), len(held))
+        cells = pd.MultiIndex.from_product([held.index, held.columns])
+        for level in levels:
+            oa.tl.transfer_screen(adata, training, level=level)
+            found = oa.get.screen_predictions(adata, tumors=held.index).set_index(["tumor", "feature"]).reindex(cells)
+            part["prediction"] = found["prediction"].to_numpy()
+            part[level] = part["truth"].between(found["lower"].to_numpy(), found["upper"].to_numpy())
+        parts.append(part.dropna(subset=["truth", "prediction"]))
+    table = pd.concat(parts, ignore_index=True)
+
+    def summed(values):
+        return values.groupby(table["feature"]).sum().reindex(measured.columns, fill_value=0)
+
+    def centred(column):
+        return table[column] - table.groupby("feature")[column].transform("mean")
+
+    n, total = summed(table["truth"].notna()), summed((table["truth"] - table["overall"]) ** 2)
+    scores = {"n_models": n, "predicted": n / measured.count()}
+    for suffix, column in {"": "prediction", "_baseline": "baseline"}.items():
+        scores[f"r2{suffix}"] = 1 - summed((table["truth"] - table[column]) ** 2) / total.where(total > 0)
+        a, b = centred("truth"), centred(column)
+        scores[f"correlation{suffix}"] = summed(a * b) / np.sqrt(summed(a**2) * summed(b**2))
+    return pd.DataFrame(scores | {level: summed(table[level]) / n for level in levels})
+
+
+def held_out(lines, screens):
     rows = {}
     for name, screen in screens.items():
         for method in ("oncoalign", "celligner", "uncorrected"):
-            table = oa.metrics.validate_transfer(mdata, screen, id_key="depmap_id", patient="patient", method=method)
+            table = cross_validated(lines, screen, method).rename(columns={0.9: "coverage"})
             wins = (table["r2"] > table["r2_baseline"])[table["r2"].notna()].mean()
             rows[name, method] = {"lines": table["n_models"].max(), **table.mean().drop("n_models"), "wins": wins}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["screen", "method"])
 
 
-def coverage(mdata, screen):
-    levels = pd.Index([0.5, 0.8, 0.95], name="level")
-    options = {"id_key": "depmap_id", "patient": "patient"}
-    found = [oa.metrics.validate_transfer(mdata, screen, level=level, **options)["coverage"].mean() for level in levels]
-    return pd.DataFrame({"coverage": found}, levels)
+def coverage(lines, screen):
+    levels = [0.5, 0.8, 0.95]
+    return cross_validated(lines, screen, "oncoalign", levels)[levels].mean().rename_axis("level").to_frame("coverage")
 
 
 def predicted_shares(mdata, screens):
@@ -110,8 +157,9 @@ def main():
     cohorts = [aligned(tumors, lines) for tumors in (pair.tumor["rna"], yardstick.breast_multiomic().tumor["rna"])]
     drugs = ad.read_h5ad(DATA / "screens/gdsc1_ln_ic50.h5ad")
     screens = {"GDSC1": drugs, "CRISPR": ad.read_h5ad(DATA / "screens/crispr_gene_effect.h5ad")}
-    markdown("Held-out lines", held_out(cohorts[0], screens), 3)
-    markdown("Coverage at other levels, GDSC1", coverage(cohorts[0], drugs))
+    screened = lines[:, cohorts[0]["rna"].var_names].copy()
+    markdown("Held-out lines", held_out(screened, screens), 3)
+    markdown("Coverage at other levels, GDSC1", coverage(screened, drugs))
     markdown("Share of tumors with a prediction", predicted_shares(cohorts[0], screens))
 
     columns = {"patient.arr": "patient", "drug.name": "drug", "start.time": "start", "end.time": "end"}

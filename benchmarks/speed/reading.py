@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pyarrow as pa
-from common import PAPER_SIZE
 from pyarrow import csv
 
+from benchmarks.common import PAPER_SIZE
 from oncoalign.io import read_matrix
 
 N_GENES = 58_581

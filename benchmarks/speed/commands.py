@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import PAPER_SIZE, SHARED
+from benchmarks.common import PAPER_SIZE, SHARED
 
 ONCOALIGN = ["-m", "oncoalign"]
 #: A child inherits its parent's peak memory, so even the inputs are made in a process of their own.

@@ -7,10 +7,10 @@ import sys
 
 import numpy as np
 import pandas as pd
-from common import PAPER_SIZE, in_own_process, load_yardstick, peak_gb, seconds, simulated_sides
-from tables import markdown
 
 import oncoalign as oa
+from benchmarks.common import PAPER_SIZE, in_own_process, load_yardstick, peak_gb, seconds, simulated_sides
+from benchmarks.tables import markdown
 
 
 def ours(tumors, lines, flavor=None):

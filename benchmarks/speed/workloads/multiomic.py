@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from calls_choose import drawn
 
 import oncoalign as oa
+from benchmarks.speed.workloads.model_choice import drawn
 
 
-def calls(**size):
+def workload(**size):
     """Return calls by name, in an order in which each finds the results that it needs."""
     rng, mdata = np.random.default_rng(0), oa.datasets.simulate(**size)
     truth, rna, meth = mdata.uns["simulated"], mdata["rna"], mdata["meth"]
