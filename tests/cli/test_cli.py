@@ -1,6 +1,7 @@
 """The commands, from the user's files to their outputs."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,13 +15,19 @@ import pytest
 from scipy import sparse
 
 import oncoalign as oa
+from oncoalign._utils.errors import InputError
 from oncoalign.cli import main
+from oncoalign.cli._wording import OPTIONS, worded
 
 RUN = "run --tumors tumors.tsv --models lines.csv --out out --no-report --quiet"
 SHEETS = "--tumor-sheet clinical.csv --model-sheet models.csv"
 OMICS = (
     "--gene-sets sets.gmt --drivers drivers.txt --tumor-meth tumor_meth.csv --model-meth line_meth.csv "
     "--tumor-cna tumor_cna.csv --model-cna line_cna.csv"
+)
+#: Code in backticks other than our commands, a call, a keyword argument, a container or one of its slots.
+PYTHON = re.compile(
+    r"(?<!\S)`(?!oncoalign )|\boa\.|\w=['\"\[]|\b(obs[mp]?|var[mp]?|uns|AnnData|MuData|DataFrame)\b|\{\}"
 )
 
 
@@ -70,6 +77,7 @@ def run(capsys):
         status = main(line.split())
         printed = capsys.readouterr()
         assert status == 0, printed.err
+        assert not PYTHON.search(printed.err + "".join(re.findall(r"^\[.*", printed.out, re.MULTILINE)))
         return printed
 
     return run
@@ -79,14 +87,14 @@ def run(capsys):
 def refused(capsys):
     def refused(line):
         try:
-            status = main(line.split())
+            status = main(line.split() if isinstance(line, str) else line)
         except SystemExit as stop:
             status = stop.code
         *before, error = capsys.readouterr().err.splitlines()
         assert status in (1, 2)
         assert all(line.startswith("oncoalign: warning: ") for line in before)
         assert error.startswith("oncoalign: error: ")
-        assert "`oa." not in error and "Unexpected" not in error
+        assert not PYTHON.search(" ".join([*before, error])) and "Unexpected" not in error
         assert not Path("out").exists()
         return error
 
@@ -142,10 +150,12 @@ def test_run_gives_what_the_library_gives(cohort):
     assert record("done")["versions"]["oncoalign"] == oa.__version__
 
 
-def test_without_labels_all_tumors_are_one_group(run):
+def test_without_labels_all_tumors_are_one_group(run, refused):
     assert "--tumor-sheet" in run(RUN.replace("--no-report", "")).err
     assert len(table("out/rankings.csv")) == 24
     assert Path("out/report.html").exists() and not Path("out/calls.csv").exists()
+    Path("out").rename("plain")
+    assert "--gene-sets" in refused("rank plain --by multiomic")
 
 
 def test_options_reach_the_steps(run):
@@ -263,6 +273,35 @@ def test_bad_options_are_refused_before_the_work(options, said, refused, monkeyp
     assert said in refused(f"{RUN} {options}")
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("x,a,b\nc,1,2\nd,3,4\n", "--genes-in 'my file.csv'=VALUE"),
+        ("gene\ta\tb\nTP53\t1,234\t2.5\nEGFR\t3.5\t4,567\n", "my file.csv"),
+        ("Sample,chrom,start,end,Segment_Mean\na,1,1,50,0.1\na,2,1,50,0.3\n", "--tumor-cna"),
+        ("gene,a,b\nTP53,-1.5,2.5\nEGFR,3.5,-400\n", "--unit 'my file.csv'="),
+    ],
+)
+def test_a_refused_file_is_cured_by_an_option(text, said, refused):
+    Path("my file.csv").write_text(text)
+    assert said in refused([*RUN.split(), "--tumors", "my file.csv"])
+
+
+def test_too_little_memory_is_cured_by_an_option(refused, monkeypatch):
+    monkeypatch.setattr("oncoalign.tl._similarity.BYTES_PER_PAIR", 1e15)
+    assert "--keep 100" in refused(RUN)
+
+
+def test_only_the_cure_is_reworded_and_only_with_options_that_exist(capsys):
+    cause = "Sample '`unit=` {} obs[1]' is odd."
+    assert worded(InputError(cause, "Pass {}.", "labels", "a b")) == f"{cause} Pass --skip-column FILE='a b'."
+    assert worded(InputError(cause, "Pass {}.", "no_such_option")) == cause
+    for command in ("run", "rank", "project"):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+    assert set(re.findall(r"--[\w-]+", " ".join(OPTIONS.values()))) <= set(capsys.readouterr().out.split())
+
+
 def test_swapped_files_and_mostly_missing_genes_are_refused(cohort, refused):
     lines = side(cohort, "rna", "cell_line")
     lines.assign(kind="tumor").to_csv("lines.csv", index_label="ModelID")
@@ -305,6 +344,8 @@ def test_rank(run, refused):
     assert "rank_pathway_similarity" in run(f"rank done --by consensus --tumors {table('clinical.csv').index[0]}").out
     assert len(run("rank done --panel 2").out.splitlines()) == 3
     assert "'sim_01'" in refused("rank done --where lineage=liver")
+    assert "lineage" in refused("rank done --where tissue=liver")
+    assert "samples.csv" in refused("rank done --tumors nobody")
     assert "--force" in refused("rank done --out all.csv")
     assert "not a result" in refused("rank lines.csv")
 

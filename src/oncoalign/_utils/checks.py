@@ -5,6 +5,7 @@ from numbers import Integral
 
 import pandas as pd
 
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 
 
@@ -29,10 +30,11 @@ def check_unique(names: pd.Index, what: str, where: str) -> None:
         )
 
 
-def check_fits(n_bytes: float, what: str, cure: str) -> None:
-    """Refuse, before any work, a result that needs more memory than is free."""
+def check_fits(n_bytes: float, what: str, cure: str, argument: str | None = None, value: object = None) -> None:
+    """Refuse, before any work, a result that needs more memory than is free. The cure is as in an InputError."""
     import psutil
 
     free = psutil.virtual_memory().available
     if n_bytes > free:
-        raise MemoryError(f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {cure}")
+        cause = f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free."
+        raise MemoryError(InputError(cause, cure, argument, value))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from oncoalign.cli import _stops
-from oncoalign.cli._wording import reword
+from oncoalign.cli._wording import worded
 
 logger = logging.getLogger("oncoalign")
 
@@ -21,11 +21,11 @@ class _Console(logging.Handler):
         self.warnings: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = " ".join(reword(record.getMessage()).split())
+        text = " ".join((record.getMessage() if record.args else worded(record.msg)).split())
         if record.levelno < logging.WARNING:
             _stops.raise_swallowed()  # between two steps is the earliest chance
             with suppress(OSError):  # the work goes on when nobody reads along
-                say(f"[{time.perf_counter() - self.started:5.1f} s] {text}")
+                say(f"[{time.perf_counter() - self.started:5.1f} s] {text.partition('; added ')[0]}")
         elif text not in self.warnings:
             self.warnings.append(text)
             sys.stderr.write(f"oncoalign: {record.levelname.lower()}: {text}\n")
@@ -68,5 +68,5 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, ValueError | OSError | MemoryError):
-        return str(error) or "Out of memory. Try --keep, --scheduler, or a larger machine."
+        return worded(error) or "Out of memory. Try --keep, --scheduler, or a larger machine."
     return f"Unexpected {type(error).__name__} ({error}). Run again with --debug, and report what it prints."

@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 from oncoalign import __version__
 from oncoalign.cli._values import Source, at_least, condition, existing, for_file, source
-from oncoalign.cli._wording import FILE_OPTIONS
+from oncoalign.cli._wording import OPTIONS
 
-#: What each option of `FILE_OPTIONS` says about a file, and its choices.
+#: The arguments whose options take FILE=VALUE: what each says about a file, and its choices.
 ABOUT_A_FILE: dict[str, tuple[str, tuple[str, ...]]] = {
     "unit": ("the unit of expression", ("log2", "tpm", "fpkm", "counts", "linear", "toil")),
     "scale": ("the scale of copy number", ("log2_ratio", "ratio", "log2_ratio_plus_1", "copies", "gistic")),
@@ -62,9 +62,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for name in ABOUT_A_FILE:
         for path, _ in getattr(args, name, ()):
             if not any(map(path.samefile, args.inputs)):
-                commands.choices[args.command].error(f"argument {FILE_OPTIONS[name]}: {path} is none of the inputs")
+                commands.choices[args.command].error(f"argument {_flag(name)}: {path} is none of the inputs")
     args.command_line = shlex.join(["oncoalign", *argv])
     return args
+
+
+def _flag(argument: str) -> str:
+    return OPTIONS[argument].split()[0]
 
 
 def _seed(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +90,7 @@ def _reading(parser: argparse.ArgumentParser, *left_out: str) -> None:
         if name not in left_out:
             options: dict[str, Any] = {"type": for_file(choices), "action": "append", "default": [], "dest": name}
             listed = f": {', '.join(map(repr, choices))}" if choices else ""
-            add(FILE_OPTIONS[name], **options, metavar="FILE=VALUE", help=text + listed)
+            add(_flag(name), **options, metavar="FILE=VALUE", help=text + listed)
 
 
 def _demo(parser: argparse.ArgumentParser) -> None:

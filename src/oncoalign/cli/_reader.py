@@ -12,7 +12,7 @@ from anndata import AnnData
 
 import oncoalign as oa
 from oncoalign.cli._console import logger
-from oncoalign.cli._wording import reword
+from oncoalign.cli._wording import worded
 
 SYMBOL_COLUMNS = ("symbol", "genesymbol", "hugosymbol", "gene")
 
@@ -23,8 +23,8 @@ def about(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        message = str(error)
-        raise ValueError(reword(message if str(path) in message else f"{path}: {message}", path)) from error
+        message = worded(error, path)
+        raise ValueError(message if str(path) in message else f"{path}: {message}") from error
 
 
 def has_probes(table: AnnData) -> bool:

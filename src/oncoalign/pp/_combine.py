@@ -148,12 +148,12 @@ def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:
             name = keys.INPUT_KIND
             while name in obs:
                 name += "_"
-            logger.warning("An input's own 'kind' column differs from its keyword; it is kept as obs[%r].", name)
+            logger.warning("An input's own 'kind' column differs from its keyword; it is kept as column %r.", name)
             obs[name] = own
     obs.insert(0, keys.KIND, pd.Categorical(kind_of, categories=text_index(list(frames))))
     result = storable(obs)
     if renamed := [f"{old} -> {new}" for old, new in zip(obs, result, strict=True) if str(old) != new]:
-        logger.warning("Renamed obs columns that could not be saved: %s.", some(renamed))
+        logger.warning("Renamed columns that could not be saved: %s.", some(renamed))
     return result
 
 
@@ -166,7 +166,9 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
     matrices: list[Any] = [adata.X for adata in parts.values()]
     lazy = any(map(is_lazy, matrices))
     if not lazy:
-        check_fits(4 * len(names) * len(features), f"The {modality} matrix", "Read it lazily, with Dask.")
+        check_fits(
+            4 * len(names) * len(features), f"The {modality} matrix", "Read it lazily, with {}.", "oa.io.read_lazy"
+        )
     matrix = concatenate(matrices, [adata.var_names.get_indexer(features) for adata in parts.values()])
     if modality == keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
         for kind in parts:

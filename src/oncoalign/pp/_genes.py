@@ -107,7 +107,7 @@ def _hgnc_table(hgnc: pd.DataFrame | PathName | None, keep: str) -> pd.DataFrame
     if table is None:
         table = pd.DataFrame(columns=["symbol"])
     if "symbol" not in table:
-        raise ValueError("The HGNC table has no column 'symbol'. Read it with `oa.io.read_hgnc`.")
+        raise InputError("The HGNC table has no column 'symbol'.", "Read it with {}.", "oa.io.read_hgnc")
     table = table.reindex(columns=list(HGNC_COLUMNS)).astype(object)
     if keep != "all" and not table["locus_group"].count():
         raise InputError(f"The filter {keep!r} needs an HGNC table with locus groups.", "Give one to {}.", "hgnc")

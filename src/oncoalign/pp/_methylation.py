@@ -12,6 +12,7 @@ from oncoalign._core.stats.moments import filled, group_means
 from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.scales import checked_betas
 from oncoalign._data.storable import text_index
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 
@@ -110,9 +111,10 @@ def probes_to_genes(data: Table, manifest: pd.DataFrame, *, promoters_only: bool
     probe, gene = headers.find(manifest, (*headers.PROBE, "id")), headers.find(manifest, headers.SYMBOL)
     region = headers.find(manifest, ["region"])
     if not (probe and gene) or (promoters_only and not region):
-        raise ValueError(
-            f"The manifest has the columns {some(manifest.columns)}, where 'probe', 'gene' and 'region' are due. "
-            "Read it with `oa.io.read_manifest`."
+        raise InputError(
+            f"The manifest has the columns {some(manifest.columns)}, where 'probe', 'gene' and 'region' are due.",
+            "Read it with {}.",
+            "oa.io.read_manifest",
         )
     if promoters_only is None:
         promoters_only = region is not None and not 20_000 <= manifest[probe].nunique() <= PROBES_ON_27K

@@ -62,10 +62,8 @@ def similarity(
     if adata.n_vars < FEWEST_GENES:
         raise ValueError(f"A correlation over {adata.n_vars} genes means little. Keep at least {FEWEST_GENES}.")
     if keep is None:
-        cure = "Keep each sample's best matches only, as in `oa.tl.similarity(data, keep=100)`."
-        check_fits(
-            BYTES_PER_PAIR * len(tumors) * len(models), f"A similarity of {len(tumors):,} by {len(models):,}", cure
-        )
+        size, what = BYTES_PER_PAIR * len(tumors) * len(models), f"A similarity of {len(tumors):,} by {len(models):,}"
+        check_fits(size, what, "Keep each sample's best matches only, as with {}.", "keep", 100)
         matrix = to_obsp(cohort, pearson(tumors, models), tumors.names, models.names)
     else:
         kept = best_pearson(tumors, models, keep)
