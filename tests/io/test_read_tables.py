@@ -195,7 +195,7 @@ def test_gmt_keeps_spaces_in_names_and_the_first_gene(file, tmp_path):
 
 def test_membership_takes_every_form(file):
     for gene_sets in (SETS, gene_set_table(SETS), file(GMT)):
-        names, matrix = membership(gene_sets, ["KRAS", "MYC", "EGFR"])
+        names, matrix = membership(oa.io.read_gene_sets(gene_sets), ["KRAS", "MYC", "EGFR"])
         assert (list(names), matrix.toarray().tolist()) == (list(SETS), [[1, 0, 1], [0, 0, 0]])
     with pytest.raises(ValueError, match="use gene symbols .* has Ensembl ids"):
         membership(SETS, ["ENSG00000146648", "ENSG00000133703", "APC"])

@@ -1,6 +1,8 @@
 """A file as people save it gives the same result as a clean one, or a message that names the cause."""
 
+import bz2
 import gzip
+import lzma
 import re
 from types import SimpleNamespace
 
@@ -65,6 +67,22 @@ def test_variant_gives_the_same(tmp_path, reader, variant):
     assert result(reader, path, VARIANTS[variant](text)) == result(reader, path, text)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("utf-8", "Łódź_µ"),
+        ("utf-16", "Łódź_µ"),
+        ("cp1252", "Tumör_5µg"),
+        ("cp1252", "São Paulo"),
+        ("cp1251", "опухоль"),
+    ],
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_encodings_and_compression_need_no_name(tmp_path, encoding, name, pack):
+    (tmp_path / "a.txt").write_bytes(pack(f"gene\t{name}\r\nTP53\t1.5\r\nMYC\t2\r\n".encode(encoding)))
+    assert oa.io.read_matrix(tmp_path / "a.txt").to_df().to_dict("index") == {name: {"TP53": 1.5, "MYC": 2}}
+
+
 def test_names_in_the_last_column(tmp_path):
     reversed_ = each_line(lambda line: ",".join(line.split(",")[::-1]))(CLEAN[oa.io.read_matrix])
     (tmp_path / "a.csv").write_text(reversed_)
@@ -84,9 +102,7 @@ def test_names_in_the_last_column(tmp_path):
         ("a.csv", b"", "is empty"),
         ("a.csv", b"gene,a\n", "no rows of data"),
         ("a.csv", b"TP53\nMYC\n", "not a table"),
-        ("a.csv", gzip.compress(b"gene,a\n"), "gzip"),
         ("a.csv.gz", gzip.compress(b"gene,a\nTP53,1\n" * 99)[:-12], "cut short"),
-        ("a.csv", "gene,a\nTP53,1\n".encode("utf-16"), "UTF-8"),
         ("a.csv", b"TP53,1,2\nMYC,3,4\n", "no header"),
         ("a.csv", b"a,b\n1.5,2\n2.5,3\n", "does not name its rows"),
         ("a.csv", b"a,b,gene\n1,2,TP53\n", "ids or values"),

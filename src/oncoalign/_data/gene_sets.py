@@ -13,7 +13,6 @@ from oncoalign._utils.checks import check_unique
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary.identifiers import id_system
-from oncoalign.io._gene_sets import read_gene_sets
 
 GeneSets: TypeAlias = pd.DataFrame | Mapping[str, Iterable[str]] | str | PathLike[str]
 
@@ -21,12 +20,10 @@ COLUMNS = ["source", "target"]
 
 
 def gene_set_table(gene_sets: GeneSets) -> pd.DataFrame:
-    """Turn a decoupler table, a mapping of names to genes, or a GMT path into unique `source`, `target` rows.
+    """Turn a decoupler table or a mapping of names to genes into unique `source`, `target` rows.
 
-    A table keeps its other columns, such as `weight`.
+    A table keeps its other columns, such as `weight`. A path must first go through `io.read_gene_sets`.
     """
-    if isinstance(gene_sets, str | PathLike):
-        return read_gene_sets(gene_sets)
     if isinstance(gene_sets, Mapping):
         if texts := [name for name, genes in gene_sets.items() if isinstance(genes, str)]:
             raise TypeError(f"The gene sets {some(texts)} are single strings. Give each set as a list of genes.")

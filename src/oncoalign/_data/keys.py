@@ -104,3 +104,7 @@ def made_by(key: str) -> str | None:
         if key.endswith(suffix):
             return f"oa.tl.classify(data, {key.removesuffix(suffix)!r})"
     return MADE_BY.get(key)
+
+
+#: The key in `uns` for the unit that a file's or column's name mentions.
+NAMED_UNIT = "named_unit"

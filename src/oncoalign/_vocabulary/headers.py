@@ -25,6 +25,17 @@ START = ("start", "locstart", "startposition", "startpos", "genestartbp", "chrom
 END = ("end", "locend", "endposition", "endpos", "geneendbp", "chromend", "txend", "stop")
 LENGTH = ("length", "genelength", "effectivelength")
 
+HGNC_COLUMNS = {
+    "symbol": ("symbol", "approvedsymbol"),
+    "hgnc_id": ("hgncid",),
+    "locus_group": ("locusgroup",),
+    "entrez_id": ENTREZ,
+    "ensembl_gene_id": ENSEMBL,
+    "prev_symbol": ("prevsymbol", "previoussymbols"),
+    "alias_symbol": ("aliassymbol", "aliassymbols"),
+    "status": ("status",),
+}
+
 IDENTIFYING = frozenset((*FEATURE, *SAMPLE, *PATIENT, "id", "name"))
 
 #: Columns of a matrix that describe its rows, though they may hold numbers or be empty.

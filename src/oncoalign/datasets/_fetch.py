@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pooch
 
+from oncoalign._utils.paths import check_is_data
 from oncoalign.datasets._registry import SOURCES
-from oncoalign.io._open import check_is_data
 
 TIMEOUT_SECONDS = 60
 

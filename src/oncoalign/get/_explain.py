@@ -8,10 +8,11 @@ from oncoalign._core.choice.contrasts import contrasts
 from oncoalign._core.stats.anova import summarize
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Selection
-from oncoalign._data.gene_sets import GeneSets, gene_set_table, membership
+from oncoalign._data.gene_sets import GeneSets, membership
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign.get._choice import check_model
+from oncoalign.io import read_gene_sets
 
 #: How many standard deviations make a gene's agreement, and its departure, worth naming.
 NOTABLE_AGREEMENT, NOTABLE_DEPARTURE = 1.0, 2.0
@@ -159,7 +160,7 @@ def explain_pathways(
 
     check_count("min_genes", min_genes)
     genes = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, modality, layer)
-    net = gene_set_table(gene_sets)
+    net = read_gene_sets(gene_sets)
     if membership(net, genes.index)[1].sum(axis=1).max() < min_genes:
         raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
     scores = genes[["model_score", "tumor_score", "departure"]].T

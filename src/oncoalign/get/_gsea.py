@@ -11,6 +11,7 @@ from oncoalign._data.gene_sets import GeneSets, membership
 from oncoalign._utils.checks import check_choice, check_count, check_unique
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger, some
+from oncoalign.io import read_gene_sets
 
 
 @documented
@@ -109,7 +110,7 @@ def gsea(
     for name, count in {"min_size": min_size, "max_size": max_size, "n_permutations": n_permutations}.items():
         check_count(name, count)
     ranking = _ranking(statistic)
-    names, members = membership(gene_sets, ranking.index)
+    names, members = membership(read_gene_sets(gene_sets), ranking.index)
     members = members.sorted_indices()
     sizes = np.diff(members.indptr)
     tested = np.flatnonzero((sizes >= min_size) & (sizes <= (max_size or np.inf)) & (sizes < len(ranking)))

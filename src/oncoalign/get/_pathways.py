@@ -10,10 +10,11 @@ from oncoalign._core.multiomic.differential import typical_values, up_or_down
 from oncoalign._core.multiomic.omics import GISTIC, RNA, SCORED
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, missing
-from oncoalign._data.gene_sets import GeneSets, gene_set_table
+from oncoalign._data.gene_sets import GeneSets
 from oncoalign._data.multiomic.omics import checked_omic, driver_genes, modality_names, pathway_test, peer_groups
 from oncoalign._data.multiomic.pair import explain_pair
 from oncoalign._utils.docstrings import documented
+from oncoalign.io import read_gene_sets
 
 N_LEADING_GENES = 5
 
@@ -149,7 +150,7 @@ def enriched_pathways(
     cohort = Cohort(data, batch_key, tumor_label)
     omic = checked_omic(cohort, RNA, modality)
     params = {"correction": correction, "alpha": alpha, "background": background}
-    test = pathway_test(gene_set_table(gene_sets), omic.tumors.genes, driver_genes(drivers, omic.tumors.genes), params)
+    test = pathway_test(read_gene_sets(gene_sets), omic.tumors.genes, driver_genes(drivers, omic.tumors.genes), params)
     parts = []
     for samples, _ in peer_groups(cohort, omic, groupby):
         tested = test.run(samples, typical_values(RNA, samples.only(genes=test.genes)))

@@ -5,25 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.headers import HGNC_COLUMNS
+from oncoalign._vocabulary.missing import as_text
 from oncoalign.io._layout import open_table
-from oncoalign.io._open import PathName
-from oncoalign.io._table import as_text, read_columns
+from oncoalign.io._table import read_columns
 
 PROBE_GENES = ("ucscrefgenename", "genenames", *headers.SYMBOL)
 REGIONS = ("ucscrefgenegroup", "region")
 DISTANCES = ("disttotss", "positiontotss", "distancetotss")
-
-HGNC_COLUMNS = {
-    "symbol": ("symbol", "approvedsymbol"),
-    "hgnc_id": ("hgncid",),
-    "locus_group": ("locusgroup",),
-    "entrez_id": headers.ENTREZ,
-    "ensembl_gene_id": headers.ENSEMBL,
-    "prev_symbol": ("prevsymbol", "previoussymbols"),
-    "alias_symbol": ("aliassymbol", "aliassymbols"),
-    "status": ("status",),
-}
 
 
 def read_manifest(path: PathName) -> pd.DataFrame:

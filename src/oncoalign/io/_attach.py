@@ -11,9 +11,9 @@ from oncoalign._data.storable import storable
 from oncoalign._utils.checks import check_unique
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import is_normal, parse_barcodes
-from oncoalign.io._open import PathName
 from oncoalign.io._samples import read_samples
 
 

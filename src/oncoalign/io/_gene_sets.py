@@ -1,14 +1,16 @@
 """Read gene sets from GMT files."""
 
 import csv
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from oncoalign.io._open import PathName, open_text
+from oncoalign._data.gene_sets import GeneSets, gene_set_table
+from oncoalign.io._open import open_text
 
 
-def read_gene_sets(path: PathName) -> pd.DataFrame:
+def read_gene_sets(path: GeneSets) -> pd.DataFrame:
     """Read a GMT file, such as Reactome's or MSigDB's, as a table that decoupler takes too.
 
     Each line holds a set's name, a description and its genes, separated by tabs. Names may have spaces, and the
@@ -17,7 +19,8 @@ def read_gene_sets(path: PathName) -> pd.DataFrame:
     Parameters
     ----------
     path
-        The file, which may be compressed (`.gz`, `.zip`).
+        The file, which may be compressed (`.gz`, `.zip`). A mapping of names to genes, or a table like the result, is
+        checked and returned as a table.
 
     Returns
     -------
@@ -28,6 +31,8 @@ def read_gene_sets(path: PathName) -> pd.DataFrame:
     >>> import oncoalign as oa
     >>> oa.io.read_gene_sets("ReactomePathways.gmt.zip")  # doctest: +SKIP
     """
+    if not isinstance(path, str | PathLike):
+        return gene_set_table(path)
     sets: dict[str, dict[str, list[str]]] = {}
     with open_text(Path(path)) as file:
         for cells in csv.reader(file, delimiter="\t"):

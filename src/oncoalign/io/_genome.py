@@ -6,15 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.genome import PLACE, SEGMENT_VALUES, SEGMENTS, chromosome_names
 from oncoalign.io._layout import open_table
-from oncoalign.io._open import PathName, open_text
+from oncoalign.io._open import open_text
 from oncoalign.io._table import numbers_in, read_columns
-
-PLACE = {"chrom": headers.CHROM, "start": headers.START, "end": headers.END}
-SEGMENT_VALUES = ("segmean", "segmentmean", "segmentcopynumber", "copynumber", "log2ratio", "log2", "value")
-SEGMENTS = {"sample": (*headers.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
-CHROMOSOME_ALIASES = {"23": "X", "24": "Y", "M": "MT"}
 
 
 def has_segment_columns(header: list[str]) -> bool:
@@ -130,5 +127,5 @@ def _placed(table: pd.DataFrame, owner: str, path: Path, separator: str) -> pd.D
             f"{path} has a row without a {owner}, a chromosome, or a whole start at or before its end: "
             f"{table[bad].iloc[0].tolist()}. Correct or delete it."
         )
-    chrom = table["chrom"].str.upper().str.removeprefix("CHR").str.removesuffix(".0").replace(CHROMOSOME_ALIASES)
+    chrom = chromosome_names(table["chrom"])
     return table.assign(chrom=chrom, start=start.astype(np.int64), end=end.astype(np.int64)).reset_index(drop=True)

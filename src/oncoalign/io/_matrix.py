@@ -9,25 +9,25 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from oncoalign._data.keys import NAMED_UNIT
+from oncoalign._data.namesakes import best_of_each
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_choice, check_unique
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.paths import PathName, check_is_data
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import is_normal
 from oncoalign._vocabulary.identifiers import gene_likeness
-from oncoalign.io._features import best_of_each, name_features
+from oncoalign._vocabulary.missing import as_text
+from oncoalign.io._features import name_features
 from oncoalign.io._gdc import is_single_sample, read_folder, read_single_sample
 from oncoalign.io._genome import has_segment_columns
 from oncoalign.io._grid import Grid, keep_in_place, read_grid
 from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._long import check_not_long, long_columns, read_long
-from oncoalign.io._open import PathName, check_is_data
 from oncoalign.io._orientation import MARGIN, Axis, evidence_for_rows, gene_axis, identifier_first
-from oncoalign.io._table import as_text, read_parquet
-
-#: The key in `uns` for the unit that a file's or column's name mentions.
-NAMED_UNIT = "named_unit"
+from oncoalign.io._table import read_parquet
 
 
 def read_matrix(

@@ -8,9 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oncoalign._utils.errors import InputError
-
-#: Spellings of a missing value, in lower case.
-MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "<na>", "null", ".", "-", "[not available]", "[not applicable]"})
+from oncoalign._vocabulary.missing import MISSING
 
 #: Generous, so that a badly written number is reported, and its column is not set aside as text.
 _NUMBER = re.compile(r"\W*(inf|\d[\d\W]*(e[-+]?\d+)?)", re.IGNORECASE)

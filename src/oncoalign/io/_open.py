@@ -1,56 +1,26 @@
 """Open users' files, compressed or not, and say so when they are not the data that their names promise."""
 
-import bz2
-import gzip
 import io
 import lzma
-import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO
 
 import pandas as pd
 
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
-
-PathName: TypeAlias = str | PathLike[str]
+from oncoalign._utils.paths import check_is_data
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_WORKBOOK_BYTES = 200_000_000
-
-#: What the first bytes of a failed or misnamed download look like, and what to do about each.
-IMPOSTORS = {
-    rb"(?is)(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)": (
-        "an HTML or XML web page, not data. Download the file itself, in a browser if the site asks for a login"
-    ),
-    rb"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`, or download the file itself",
-}
-MISNAMED = {
-    rb"\x1f\x8b": "compressed with gzip. Unpack it, or end its name in .gz",
-    rb"PK\x03\x04": "a zip archive or a workbook. End its name in .zip or .xlsx",
-}
-
-
-def check_is_data(path: Path, name: str | None = None) -> None:
-    """Refuse a missing or empty file, a web page and a Git LFS pointer."""
-    if not path.is_file():
-        problem = "is a folder, where a file is needed" if path.is_dir() else "does not exist"
-        raise FileNotFoundError(f"{path} {problem}. Check the path.")
-    with path.open("rb") as file:
-        _check_start(file.read(512), IMPOSTORS, name or str(path))
-
-
-def _check_start(start: bytes, signatures: dict[bytes, str], name: str) -> None:
-    if not start:
-        raise ValueError(f"{name} is empty. Download or save it again.")
-    for signature, verdict in signatures.items():
-        if re.match(signature, start):
-            raise ValueError(f"{name} is {verdict}.")
+#: What spreadsheets save. A longer list would make a few accented letters easier to mistake.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "gb18030")
+#: The encoding is told from this much of a file.
+JUDGED_BYTES = 2**24
 
 
 def _only_member(path: Path) -> IO[bytes]:
@@ -63,29 +33,22 @@ def _only_member(path: Path) -> IO[bytes]:
         return archive.open(names[0])
 
 
-UNPACKERS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _only_member,
-}
-
-
 @contextmanager
 def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
-    """Open a UTF-8 file, unpacking it if its name says so. Every kind of line ending is read as a newline."""
+    """Open text in any usual compression and encoding. Every kind of line ending is read as a newline."""
+    import chardet
+    from xopen import xopen
+
     check_is_data(path)
-    unpack = UNPACKERS.get(path.suffix.lower())
     try:
-        with io.TextIOWrapper(unpack(path) if unpack else path.open("rb"), encoding="utf-8-sig") as file:
-            _check_start(file.buffer.peek(512), IMPOSTORS | MISNAMED, str(path))  # type: ignore[attr-defined]
-            yield file
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not text in the UTF-8 encoding. Save it as 'CSV UTF-8' or as .xlsx.") from error
-    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
-        raise ValueError(
-            f"{path} is cut short, damaged, or not a {path.suffix} file ({error}). Download it again, or rename it."
-        ) from error
+        with xopen(_only_member(path) if path.suffix.lower() == ".zip" else path, "rb", threads=0) as file:
+            found = chardet.detect(file.read(JUDGED_BYTES), max_bytes=JUDGED_BYTES, include_encodings=ENCODINGS)
+            file.seek(0)
+            yield io.TextIOWrapper(file, (found["encoding"] or "ascii").replace("ascii", "utf-8"))
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not text in one encoding. Save it as 'CSV UTF-8' or as .xlsx.") from error
+    except (EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(f"{path} is cut short, damaged or misnamed ({error}). Download it again.") from error
 
 
 def workbook_as_text(path: Path, sheet: str | None) -> io.StringIO:

@@ -9,11 +9,11 @@ import pandas as pd
 from oncoalign._data.storable import text_index
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import parse_barcodes
 from oncoalign._vocabulary.lineages import lineage_of
 from oncoalign.io._layout import Layout, open_table
-from oncoalign.io._open import PathName
 from oncoalign.io._orientation import without_row_count
 from oncoalign.io._table import numbers_in, read_cells
 

@@ -11,14 +11,9 @@ import pyarrow as pa
 from oncoalign._utils.checks import check_unique
 from oncoalign._utils.log import some
 from oncoalign._vocabulary.headers import FOOTER, find
+from oncoalign._vocabulary.missing import as_text
 from oncoalign.io._layout import Layout
-from oncoalign.io._numbers import MISSING, decimal_mark, to_numbers
-
-
-def as_text(cells: pd.Series) -> pd.Series:
-    """Strip a column, and give NaN where it is missing."""
-    text = cells.astype("string[pyarrow]").str.strip()
-    return text.astype(object).where(text.notna() & ~text.str.lower().isin(MISSING), np.nan)
+from oncoalign.io._numbers import decimal_mark, to_numbers
 
 
 def read_cells(layout: Layout, columns: Collection[str] | None = None) -> pd.DataFrame:

@@ -9,14 +9,16 @@ import pandas as pd
 from anndata import AnnData
 
 from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.namesakes import best_of_each
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_choice
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.paths import PathName
+from oncoalign._vocabulary.genes import gene_ids
+from oncoalign._vocabulary.headers import HGNC_COLUMNS
 from oncoalign._vocabulary.identifiers import PROBES, id_system
-from oncoalign.io._annotation import HGNC_COLUMNS, read_hgnc
-from oncoalign.io._features import best_of_each, gene_ids
-from oncoalign.io._open import PathName
+from oncoalign.io import read_hgnc
 
 #: The ways to an approved symbol, surest first: a column of ours, and the HGNC column that it is looked up in.
 ROUTES = (

@@ -11,7 +11,7 @@ from oncoalign._data.storable import text_index
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
-from oncoalign.io._genome import CHROMOSOME_ALIASES, PLACE, SEGMENTS
+from oncoalign._vocabulary.genome import PLACE, SEGMENTS, chromosome_names
 
 #: Chromosomes are laid end to end, this far apart.
 CHROMOSOME_LENGTH = 2**32
@@ -90,8 +90,7 @@ def _tidy(table: pd.DataFrame, wanted: Mapping[str, Sequence[str]], what: str, r
     if (table["start"] > table["end"]).any():
         raise ValueError(f"`{what}` has rows that end before they start. Swap their start and end.")
     codes, spellings = pd.factorize(table["chrom"])
-    names = pd.Series(spellings.astype(str)).str.upper().str.removeprefix("CHR").replace(CHROMOSOME_ALIASES)
-    merged, chromosomes = pd.factorize(names)
+    merged, chromosomes = pd.factorize(chromosome_names(pd.Series(spellings.astype(str))))
     return table.assign(chrom=pd.Categorical.from_codes(merged[codes], chromosomes))
 
 

@@ -10,12 +10,12 @@ from anndata import AnnData
 
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.keys import NAMED_UNIT
 from oncoalign._data.scales import MAX_LOG2_EXPRESSION
 from oncoalign._utils.checks import check_choice
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
-from oncoalign.io._matrix import NAMED_UNIT
 
 CONVERTED_FROM = "converted_from"
 EXPRESSION_UNITS = ("log2", "tpm", "fpkm", "counts", "linear", "toil")

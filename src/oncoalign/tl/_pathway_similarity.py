@@ -12,7 +12,7 @@ from oncoalign._core.multiomic.published import PublishedScore
 from oncoalign._core.multiomic.purified import PurifiedScore, gene_weights
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
-from oncoalign._data.gene_sets import GeneSets, gene_set_table, membership
+from oncoalign._data.gene_sets import GeneSets, membership
 from oncoalign._data.multiomic.omics import (
     checked_omic,
     driver_genes,
@@ -26,6 +26,7 @@ from oncoalign._data.store import store
 from oncoalign._utils.checks import check_choice, check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger, progress
+from oncoalign.io import read_gene_sets
 
 
 @documented
@@ -108,7 +109,7 @@ def pathway_similarity(
     names, groups = modality_names(cohort, modalities), tumor_groups(cohort, groupby)
     shape = (len(cohort.tumors), len(cohort.models))
     check_fits((len(names) + 2) * BYTES_PER_PAIR * shape[0] * shape[1], "This similarity", "Score fewer samples.")
-    table = gene_set_table(gene_sets)[["source", "target"]]
+    table = read_gene_sets(gene_sets)[["source", "target"]]
     omics = {role: checked_omic(cohort, role, name) for role, name in names.items()}
     genes = reduce(lambda left, right: left.union(right, sort=False), (omic.tumors.genes for omic in omics.values()))
     drivers = driver_genes(drivers, genes)
