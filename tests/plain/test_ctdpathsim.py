@@ -77,7 +77,7 @@ def test_enriched_pathways(mdata, calls, as_coded):
     }
     found = oa.get.enriched_pathways(mdata, GENE_SETS, DRIVERS, **TESTS[as_coded])
     assert len(expected) > 10
-    assert found.set_index(["sample", "pathway"])["padj"].to_dict() == pytest.approx(expected, rel=1e-6)
+    assert found.set_index(["sample", "pathway"])["q_value"].to_dict() == pytest.approx(expected, rel=1e-6)
 
 
 def components(modality, bulk, shares):
