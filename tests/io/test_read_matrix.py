@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
 import oncoalign as oa
-from oncoalign.io import _grid
+from oncoalign.io._text import grid
 
 NAN = np.nan
 LAYOUTS = {
@@ -276,7 +276,7 @@ def test_gdc_betas_are_matched_by_probe(tmp_path):
     quoting=st.integers(0, 2),
 )
 def test_any_matrix_comes_back_exactly(tmp_path, monkeypatch, values, separator, transposed, quoting):
-    monkeypatch.setattr(_grid, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(grid, "BLOCK_CHARACTERS", 100)
     names = [f'ACH-{i:06} "a", b; c' for i in range(len(values))]
     frame = pd.DataFrame(values, index=names, columns=[f"ZNF{i}" for i in range(values.shape[1])])
     decimal = "," if separator == ";" else "."
@@ -287,7 +287,7 @@ def test_any_matrix_comes_back_exactly(tmp_path, monkeypatch, values, separator,
 
 
 def test_dropping_a_repeated_gene_needs_no_second_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(_grid, "BLOCK_CHARACTERS", 2**18)
+    monkeypatch.setattr(grid, "BLOCK_CHARACTERS", 2**18)
     n_genes, n_samples = 4000, 4000
     with gzip.open(tmp_path / "a.csv.gz", "wt", compresslevel=1) as file:
         file.write("gene," + ",".join(f"S{i}" for i in range(n_samples)) + "\n")

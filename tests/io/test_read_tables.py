@@ -208,3 +208,22 @@ def test_a_sheet_with_two_kinds_of_id_loses_neither_rows_nor_ids(tmp_path, secon
     obs = oa.io.attach_samples(pd.DataFrame({"TP53": [1.0, 2.0]}, index=["MINE", "A549"]), path).obs
     assert obs["lineage"].tolist() == ["skin", "lung"]
     assert obs.loc["A549", "depmap_id"] == "ACH-000001"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TP53\nMYC \n\nTP53\n",
+        "TP53, MYC\n",
+        "Gene symbol\nTP53\nMYC\n",
+        "# made by hand, 2024\nrole;Symbol\nLoF;TP53\nAct;MYC\n",
+        "Our drivers\n\ngene\trole\nTP53\tloss, often\nMYC\tgain\n",
+    ],
+)
+def test_gene_lists(file, text):
+    assert oa.io.read_gene_list(file(text)) == ["TP53", "MYC"]
+
+
+def test_tabs_outrank_lists_within_cells(file):
+    text = "probeID\tgeneNames\tdistToTSS\n" + "cg00000001\tA;B;C;D;E\t-50;-900;4000;5;6\n" * 50
+    assert list(oa.io.read_manifest(file(text))["gene"]) == list("ABCDE")

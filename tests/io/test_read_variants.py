@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import oncoalign as oa
-from oncoalign.io import _layout, _open
+from oncoalign.io._text import files, layout
 
 CLEAN = {
     oa.io.read_matrix: "gene,a,697,c\nTP53,1.5,2.25,NA\nMYC,0.125,-3,1e-3\nKRAS,4,5,6\n",
@@ -141,9 +141,9 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
     with pytest.raises(MemoryError, match="Split the table"):
         oa.io.read_matrix(path)
-    monkeypatch.setattr(_layout, "MAX_LINE_CHARACTERS", 5)
+    monkeypatch.setattr(layout, "MAX_LINE_CHARACTERS", 5)
     with pytest.raises(ValueError, match="limit of 5 characters"):
         oa.io.read_matrix(path)
-    monkeypatch.setattr(_open, "MAX_WORKBOOK_BYTES", 5)
+    monkeypatch.setattr(files, "MAX_WORKBOOK_BYTES", 5)
     with pytest.raises(ValueError, match="limit .* workbooks"):
         oa.io.read_matrix(path.rename(tmp_path / "a.xlsx"))

@@ -14,8 +14,6 @@ import oncoalign as oa
 from oncoalign.cli._console import logger
 from oncoalign.cli._wording import worded
 
-SYMBOL_COLUMNS = ("symbol", "genesymbol", "hugosymbol", "gene")
-
 
 @contextmanager
 def about(path: Path) -> Iterator[None]:
@@ -118,19 +116,3 @@ class Reader:
         if self.hgnc is None:
             return table
         return oa.pp.map_genes(table, self.hgnc, keep=getattr(self.args, "genes", "all"))
-
-
-def read_drivers(path: Path) -> list[str]:
-    """Read a list of genes, or a table's column of symbols."""
-    options: dict[str, Any] = {"header": None, "dtype": str, "keep_default_na": False}
-    refusal = f"{path} is no list of genes. Give one gene a line, or a table whose first row names a column 'symbol'."
-    try:
-        separator = max("\t,;", key=lambda sign: pd.read_csv(path, sep=sign, nrows=1, **options).size)
-        cells = pd.read_csv(path, sep=separator, **options)
-    except ValueError as error:
-        raise ValueError(refusal) from error
-    header = list(cells.iloc[0].str.replace(r"[\W_]", "", regex=True).str.lower())
-    named = [header.index(name) for name in SYMBOL_COLUMNS if name in header]
-    if not named and len(header) > 1:
-        raise ValueError(refusal)
-    return list((cells[named[0]][1:] if named else cells[0]).str.strip())

@@ -67,10 +67,10 @@ def _cluster(address: str | None) -> AbstractContextManager[Any]:
 def _run(args: Namespace, folder: Path) -> None:
     from oncoalign.cli import _analysis
     from oncoalign.cli._cohort import read_cell_types, read_cohort
-    from oncoalign.cli._reader import Reader, read_drivers
+    from oncoalign.cli._reader import Reader
 
     gene_sets = args.gene_sets and oa.io.read_gene_sets(args.gene_sets)
-    drivers = args.drivers and read_drivers(args.drivers)
+    drivers = args.drivers and oa.io.read_gene_list(args.drivers)
     reader = Reader(args)
     mdata = read_cohort(reader)
     if "leiden" in mdata.obs:

@@ -1,6 +1,7 @@
 from ._annotation import read_hgnc as read_hgnc
 from ._annotation import read_manifest as read_manifest
 from ._attach import attach_samples as attach_samples
+from ._gene_sets import read_gene_list as read_gene_list
 from ._gene_sets import read_gene_sets as read_gene_sets
 from ._genome import holds_segments as holds_segments
 from ._genome import read_gene_positions as read_gene_positions

@@ -9,8 +9,8 @@ from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.headers import HGNC_COLUMNS
 from oncoalign._vocabulary.missing import as_text
-from oncoalign.io._layout import open_table
-from oncoalign.io._table import read_columns
+from oncoalign.io._text.columns import read_columns
+from oncoalign.io._text.layout import open_table
 
 PROBE_GENES = ("ucscrefgenename", "genenames", *headers.SYMBOL)
 REGIONS = ("ucscrefgenegroup", "region")

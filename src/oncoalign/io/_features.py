@@ -9,6 +9,7 @@ from oncoalign._vocabulary.identifiers import (
     id_system,
 )
 from oncoalign._vocabulary.missing import as_text
+from oncoalign.io._formats import rrbs
 
 #: Rows that tools and people add below or above the genes.
 SUMMARY_ROWS = rf"N_(?:unmapped|multimapping|noFeature|ambiguous)|__\w+|(?:NA_)+NA|{headers.FOOTER}"
@@ -21,10 +22,8 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
     others = labels.iloc[:, 1:]
     if id_system(own) == PROBES:
         var, names = others, own
-    elif headers.find(labels, ("avgcoverage", "cpgsiteshg19")):
-        var, names = others.assign(gene=_window_genes(labels)), own
-        repeat = names.groupby(names).cumcount().fillna(0).astype(int)  # CCLE gives different clusters one id
-        names = names.where(repeat == 0, names + "#" + (repeat + 1).astype(str).astype(object))
+    elif headers.find(labels, rrbs.MARKS):
+        var, names = rrbs.windows(labels)
     else:
         ids = gene_ids(own, labels)
         is_bare_id = ids["symbol"].isna() & own.notna() & ~own.str.contains("|", regex=False, na=False)
@@ -34,11 +33,3 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
         var = pd.concat([ids[["ensembl_id", "entrez_id"]].dropna(axis=1, how="all"), rest], axis=1)
     is_summary = own.str.fullmatch(SUMMARY_ROWS, case=False, na=False).astype(bool)
     return var.set_axis(pd.Index(names.mask(is_summary), dtype=object).rename(None))
-
-
-def _window_genes(labels: pd.DataFrame) -> pd.Series:
-    """Return the gene of each RRBS window: from its own column, or from an id such as `SGIP1_1_66998638_66999638`."""
-    if column := headers.find(labels, headers.SYMBOL):
-        return labels[column]
-    form = r"^(?!chr[\dXY]+_\d+_\d+$)(.+?)_(?:(?:chr)?[\dXYMT]+_\d+_)?\d+$"
-    return labels.iloc[:, 0].str.extract(form, expand=False)

@@ -1,4 +1,4 @@
-"""Read gene sets from GMT files."""
+"""Read gene sets and lists of genes."""
 
 import csv
 from os import PathLike
@@ -7,7 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from oncoalign._data.gene_sets import GeneSets, gene_set_table
-from oncoalign.io._open import open_text
+from oncoalign._utils.paths import PathName
+from oncoalign._vocabulary import headers
+from oncoalign.io._text.files import open_text
+from oncoalign.io._text.layout import MAX_TITLE_ROWS, open_rows
 
 
 def read_gene_sets(path: GeneSets) -> pd.DataFrame:
@@ -53,3 +56,34 @@ def read_gene_sets(path: GeneSets) -> pd.DataFrame:
         for gene in dict.fromkeys(genes)
     ]
     return pd.DataFrame(pairs, columns=["source", "target"])
+
+
+def read_gene_list(path: PathName) -> list[str]:
+    """Read gene symbols, such as the drivers for :func:`oncoalign.tl.pathway_similarity`.
+
+    Parameters
+    ----------
+    path
+        A text file or workbook with one column or one row of genes, or a table with a column `symbol` or `gene`.
+
+    Returns
+    -------
+    Each symbol once, in the file's order.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> oa.io.read_gene_list("Compendium_Cancer_Genes.tsv")  # doctest: +SKIP
+    """
+    with open_rows(Path(path)) as layout:
+        cells = csv.reader(file, delimiter=layout.separator) if (file := layout.rest()) else layout.top
+        rows = [row for row in ([cell.strip() for cell in row] for row in cells) if any(row) and row[0][:1] != "#"]
+    for i, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        if name := headers.find(row, (*headers.SYMBOL, "genes")):
+            at = row.index(name)
+            rows = [below[at : at + 1] if len(below) > 1 else below for below in rows[i + 1 :]]
+            break
+    genes = [gene for row in rows for gene in row if gene]
+    if not genes or 1 < len(rows) < len(genes):
+        raise ValueError(f"{path} is no list of genes. Give one gene a line, or a table with a column 'symbol'.")
+    return list(dict.fromkeys(genes))

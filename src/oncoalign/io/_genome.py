@@ -1,5 +1,6 @@
 """Read what lies along the genome: copy number segments and gene positions."""
 
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,9 +10,13 @@ import pandas as pd
 from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.genome import PLACE, SEGMENT_VALUES, SEGMENTS, chromosome_names
-from oncoalign.io._layout import open_table
-from oncoalign.io._open import open_text
-from oncoalign.io._table import numbers_in, read_columns
+from oncoalign.io._formats import depmap
+from oncoalign.io._text.columns import numbers_in, read_columns
+from oncoalign.io._text.files import open_text
+from oncoalign.io._text.layout import open_table
+
+BED_GENE = re.compile(r"(?!#|track|browser)(?P<chrom>\S+)\s+(?P<start>\S+)\s+(?P<end>\S+)\s+(?P<gene>\S+)")
+GTF_GENE = re.compile(r'(?P<chrom>\S+)\t[^\t]*\tgene\t(?P<start>\S+)\t(?P<end>\S+)\t.*gene_name "(?P<gene>[^"]+)"')
 
 
 def has_segment_columns(header: list[str]) -> bool:
@@ -61,11 +66,9 @@ def read_segments(path: PathName) -> pd.DataFrame:
         # The format fixes no names, only that the sample stands before the chromosome.
         before = [a for a, b in pairwise(map(headers.plain, layout.names)) if b in headers.CHROM]
         wanted = SEGMENTS | {"sample": (*SEGMENTS["sample"], *before)}
-        default = headers.find(layout.header, ["isdefaultentryformodel"])
-        table = read_columns(layout, wanted | ({"default": [headers.plain(default)]} if default else {}), "segments")
-    if default:
-        table = table[table.pop("default").str.lower().isin(["yes", "true"])]
-    table = _placed(table, "sample", layout.path, layout.separator)
+        flags = {flag: [flag] for flag in depmap.DEFAULT_FLAGS if headers.find(layout.header, [flag])}
+        table = read_columns(layout, wanted | flags, "segments")
+    table = _placed(table.loc[depmap.is_default(table), list(wanted)], "sample", layout.path, layout.separator)
     return table.assign(value=numbers_in(table["value"], layout.path, layout.separator))
 
 
@@ -90,7 +93,10 @@ def read_gene_positions(path: PathName) -> pd.DataFrame:
     path = Path(path)
     suffixes = path.name.lower().split(".")[1:]
     if "gtf" in suffixes or "bed" in suffixes:
-        table, separator = _gtf_genes(path) if "gtf" in suffixes else _bed_genes(path), "\t"
+        with open_text(path) as file:
+            found = filter(None, map((GTF_GENE if "gtf" in suffixes else BED_GENE).match, file))
+            table = pd.DataFrame([line.groupdict() for line in found], columns=["gene", *PLACE], dtype=object)
+        separator = "\t"
     else:
         with open_table(path) as layout:
             wanted = {"gene": (*headers.SYMBOL, "name"), **PLACE}
@@ -99,23 +105,6 @@ def read_gene_positions(path: PathName) -> pd.DataFrame:
     if table.empty:
         raise ValueError(f"{path} names no genes. Give a file with gene symbols and their positions.")
     return table.assign(start=table["start"] + ("bed" in suffixes))
-
-
-def _bed_genes(path: Path) -> pd.DataFrame:
-    with open_text(path) as file:
-        rows = [line.split()[:4] for line in file if not line.startswith(("#", "track", "browser"))]
-    return pd.DataFrame([row for row in rows if len(row) == 4], columns=[*PLACE, "gene"], dtype=object)[
-        ["gene", *PLACE]
-    ]
-
-
-def _gtf_genes(path: Path) -> pd.DataFrame:
-    with open_text(path) as file:
-        rows = [line.split("\t") for line in file if "\tgene\t" in line]
-    table = pd.DataFrame(
-        [(r[-1], r[0], r[3], r[4]) for r in rows if len(r) == 9], columns=["gene", *PLACE], dtype=object
-    )
-    return table.assign(gene=table["gene"].str.extract(r'gene_name "([^"]+)"', expand=False))
 
 
 def _placed(table: pd.DataFrame, owner: str, path: Path, separator: str) -> pd.DataFrame:

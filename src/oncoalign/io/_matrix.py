@@ -21,13 +21,13 @@ from oncoalign._vocabulary.barcodes import is_normal
 from oncoalign._vocabulary.identifiers import gene_likeness
 from oncoalign._vocabulary.missing import as_text
 from oncoalign.io._features import name_features
-from oncoalign.io._gdc import is_single_sample, read_folder, read_single_sample
+from oncoalign.io._formats import depmap, firehose, gct, parquet
+from oncoalign.io._formats.gdc import is_single_sample, read_folder, read_single_sample
+from oncoalign.io._formats.long import check_not_long, long_columns, read_long
 from oncoalign.io._genome import has_segment_columns
-from oncoalign.io._grid import Grid, keep_in_place, read_grid
-from oncoalign.io._layout import Layout, open_table
-from oncoalign.io._long import check_not_long, long_columns, read_long
 from oncoalign.io._orientation import MARGIN, Axis, evidence_for_rows, gene_axis, identifier_first
-from oncoalign.io._table import read_parquet
+from oncoalign.io._text.grid import Grid, keep_in_place, read_grid
+from oncoalign.io._text.layout import Layout, open_table
 
 
 def read_matrix(
@@ -97,7 +97,7 @@ def read_matrix(
     elif path.suffix.lower() == ".h5ad":
         adata = _read_h5ad(path, genes_in)
     elif path.suffix.lower() in (".parquet", ".pq"):
-        adata = _assemble(_parquet_grid(path, labels), genes_in, path)
+        adata = _assemble(parquet.read(path, labels), genes_in, path)
     else:
         with open_table(path, sheet) as layout:
             grid, axis, measured = _text_grid(layout, labels, value, decimal)
@@ -116,6 +116,9 @@ def _text_grid(
 ) -> tuple[Grid, Axis | None, str]:
     """Return the table, where its features are if the layout says so, and the name that may mention its unit."""
     path = layout.path
+    for source in (gct, firehose):
+        if grid := source.read(layout, labels, decimal):
+            return grid, "rows", path.name
     if has_segment_columns(layout.header):
         raise InputError(
             f"{path} holds segments, which must first be brought to genes.", "Give it to {}.", "oa.io.read_segments"
@@ -135,17 +138,6 @@ def _text_grid(
             f"{path} has no column {value!r} beside one of samples and one of features.", "Check {}.", "value"
         )
     return read_grid(layout, labels, decimal), None, path.name
-
-
-def _parquet_grid(path: Path, labels: Collection[str]) -> Grid:
-    check_is_data(path)
-    frame = read_parquet(path)
-    names = [n for n, dtype in frame.dtypes.items() if dtype.kind not in "iuf" or n in labels or headers.is_label(n)]
-    if not names or len(names) == frame.shape[1]:
-        raise ValueError(f"{path} needs a column or index of names, and columns of numbers. Save it with both.")
-    numbers = frame.drop(columns=names)
-    values = np.require(numbers.to_numpy(dtype=np.float32, na_value=np.nan), requirements=["C", "W"])
-    return Grid(frame[names].apply(as_text), numbers.columns, values)
 
 
 def _read_h5ad(path: Path, genes_in: Axis | None) -> AnnData:
@@ -178,31 +170,26 @@ def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
     if (genes_in or gene_axis(labels, grid.columns, path)) == "rows":
         var, obs = name_features(labels), header.set_index("name")
         keep = best_of_each(var.index, grid.values.T)
-        _report_unnamed(labels, "feature", path)
         matrix = keep_in_place(grid.values, keep, np.arange(len(obs))).T
     else:
         if genes_in is None and labels.shape[1] > len(header) and gene_likeness(grid.columns) < MARGIN:
             raise InputError(f"{path} is mostly text, like a sample sheet.", "Give it to {}.", "oa.io.read_samples")
-        var, (rows, obs) = name_features(header), _name_samples(labels, path)
+        var, (rows, obs) = name_features(header), _name_samples(labels)
         keep = best_of_each(var.index, grid.values)
         matrix = keep_in_place(grid.values, rows, keep)
+        labels = labels[[obs.index.name]]
+    if n_unnamed := (labels.fillna("") == "").all(axis=1).sum():
+        logger.warning("%s: left out %d rows without a name.", path, n_unnamed)
     if 0 in matrix.shape:
         raise ValueError(f"{path} has no named rows of numbers. Put genes or samples in its first column.")
     check_unique(obs.index, "sample names", str(path))
     return AnnData(matrix, obs=storable(obs.rename_axis(None)), var=storable(var.iloc[keep]))
 
 
-def _name_samples(labels: pd.DataFrame, path: Path) -> tuple[np.ndarray, pd.DataFrame]:
-    """Return the rows to keep, and their `obs`. DepMap lists a model once for each time that it was sequenced."""
+def _name_samples(labels: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+    """Return the rows to keep, and their `obs`."""
     name = headers.find(labels, headers.SAMPLE[:2]) or labels.columns[0]
     keep = ~labels[name].fillna("").str.fullmatch(f"|{headers.FOOTER}", case=False).astype(bool)
-    _report_unnamed(labels[[name]], "sample", path)
-    if default := headers.find(labels, ["isdefaultentryformodel"]):
-        keep &= labels[default].str.lower().isin(["yes", "true"])
+    keep &= depmap.is_default(labels)
     obs = labels[keep].set_index(name)
     return np.flatnonzero(keep), obs.apply(as_text) if obs.shape[1] else obs
-
-
-def _report_unnamed(labels: pd.DataFrame, what: str, path: Path) -> None:
-    if n_unnamed := (labels.fillna("") == "").all(axis=1).sum():
-        logger.warning("%s: left out %d rows that name no %s.", path, n_unnamed, what)

@@ -13,9 +13,9 @@ from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import parse_barcodes
 from oncoalign._vocabulary.lineages import lineage_of
-from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._orientation import without_row_count
-from oncoalign.io._table import numbers_in, read_cells
+from oncoalign.io._text.columns import numbers_in, read_cells
+from oncoalign.io._text.layout import Layout, open_table
 
 #: Known layouts, by a column that marks them: the columns that tell the lineage, and those for the subtype.
 LAYOUTS = {

@@ -9,10 +9,10 @@ from oncoalign._utils.checks import check_fits
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, progress, some
 from oncoalign._vocabulary import headers
-from oncoalign.io._grid import SMALLER, Grid
-from oncoalign.io._layout import Layout, open_table
 from oncoalign.io._samples import read_sheet
-from oncoalign.io._table import numbers_in, read_cells, require
+from oncoalign.io._text.columns import numbers_in, read_cells, require
+from oncoalign.io._text.grid import SMALLER, Grid
+from oncoalign.io._text.layout import Layout, open_table
 
 #: The column to read from STAR's and RSEM's files, and the GDC's older betas and gene-level copy number.
 MEASUREMENTS = ("tpmunstranded", "tpm", "betavalue", "copynumber")

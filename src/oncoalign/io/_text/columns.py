@@ -12,28 +12,32 @@ from oncoalign._utils.checks import check_unique
 from oncoalign._utils.log import some
 from oncoalign._vocabulary.headers import FOOTER, find
 from oncoalign._vocabulary.missing import as_text
-from oncoalign.io._layout import Layout
-from oncoalign.io._numbers import decimal_mark, to_numbers
+from oncoalign.io._text.layout import Layout
+from oncoalign.io._text.numbers import decimal_mark, to_numbers
 
 
 def read_cells(layout: Layout, columns: Collection[str] | None = None) -> pd.DataFrame:
     """Read all columns, or the named ones, without the empty rows."""
     width = max(len(layout.header), *map(len, layout.rows))
     names = dict(enumerate(layout.names or map(str, range(width))))
+    used = None if columns is None else [i for i, name in names.items() if name in columns]
     try:
-        cells = pd.read_csv(
-            layout.file,
-            sep=layout.separator,
-            names=range(width),
-            usecols=None if columns is None else [i for i, name in names.items() if name in columns],
-            dtype=str,
-            na_filter=False,
-            skipinitialspace=True,
-        )
+        if file := layout.rest():
+            cells = pd.read_csv(
+                file,
+                sep=layout.separator,
+                names=range(width),
+                usecols=used,
+                dtype=str,
+                na_filter=False,
+                skipinitialspace=True,
+            )
+        else:
+            cells = pd.DataFrame(layout.top[layout.first :])[used or slice(None)]
     except pd.errors.ParserError as error:
         raise ValueError(
             f"{layout.path} has an open quote, or a row with more cells than its header (counting from line "
-            f"{layout.first_line}: {str(error).strip()}). Correct that row."
+            f"{layout.starts[layout.first] + 1}: {str(error).strip()}). Correct that row."
         ) from error
     cells = cells.apply(as_text).dropna(how="all").reset_index(drop=True)
     if len(cells) and re.fullmatch(FOOTER, str(cells.iloc[-1, 0]), re.IGNORECASE):
@@ -65,15 +69,6 @@ def require(layout: Layout, names: Iterable[str], key: str, what: str) -> str:
             f"name the right one {key!r}."
         )
     return column
-
-
-def read_parquet(path: Path) -> pd.DataFrame:
-    """Read a parquet file, with its index as a column."""
-    try:
-        frame = pd.read_parquet(path)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{path} is not a readable parquet file ({error}). Download or save it again.") from error
-    return frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex)).rename(columns=str)
 
 
 def numbers_in(column: pd.Series, path: Path, separator: str, decimal: str | None = None) -> np.ndarray:

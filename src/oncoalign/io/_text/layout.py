@@ -1,17 +1,17 @@
-"""Find the separator and the header of a table from its first lines."""
+"""Find the header of a table from its first lines."""
 
 import csv
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 from oncoalign._vocabulary.headers import FEATURE, IDENTIFYING, SAMPLE, SYMBOL, plain
-from oncoalign.io._numbers import is_number, is_text
-from oncoalign.io._open import WORKBOOKS, open_text, workbook_as_text
+from oncoalign.io._text.files import WORKBOOKS, open_text, read_worksheet
+from oncoalign.io._text.numbers import is_number, is_text
 
 MAX_LINE_CHARACTERS = 2**25
 PREVIEW_LINES = 200
@@ -22,46 +22,67 @@ MAX_TITLE_ROWS = 30
 Row = list[str]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Layout:
-    """An open table, with `file` placed at its first row of data."""
+    """An open table, and where its data starts."""
 
     path: Path
-    file: TextIO
+    #: `None` for a workbook, whose rows are all in `top`.
+    file: TextIO | None
     separator: str
-    above: list[Row]
+    #: The file's first rows, and the number of lines before each.
+    top: list[Row]
+    starts: list[int]
     #: Empty if the table has none.
     header: Row
-    #: The first rows of data.
-    rows: list[Row]
-    first_line: int
+    #: The position in `top` of the first row of data.
+    first: int = 0
 
     @property
     def names(self) -> Row:
         """The header, with a name for each column that has none."""
         return [name or f"column_{i + 1}" for i, name in enumerate(self.header)]
 
+    @property
+    def rows(self) -> list[Row]:
+        """The first rows of data."""
+        return [row for row in self.top[self.first : self.first + PREVIEW_LINES] if any(row)]
+
+    def rest(self) -> TextIO | None:
+        """Return the file, placed at its first row of data."""
+        if self.file:
+            self.file.seek(0)
+            for _ in islice(self.file, self.starts[self.first]):
+                pass
+        return self.file
+
+    def below(self, header: Row, first: int) -> "Layout":
+        """Return the table that has this header, and its data from `top[first]` on."""
+        if not (table := replace(self, header=header, first=first)).rows:
+            raise ValueError(f"{self.path} has a header but no rows of data. Download or save it again.")
+        return replace(table, header=_completed(header, table.rows, self.path))
+
+
+@contextmanager
+def open_rows(path: Path, sheet: str | None = None) -> Iterator[Layout]:
+    """Open a delimited file or a workbook, with every row as data."""
+    if path.suffix.lower() in WORKBOOKS:
+        rows = read_worksheet(path, sheet)
+        yield Layout(path, None, "\t", rows, list(range(len(rows) + 1)), [])
+        return
+    with open_text(path) as file:
+        lines = _first_lines(file, path)
+        separator = _separator(lines)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        parsed = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+        yield Layout(path, file, separator, [row for row, _ in parsed], [0, *(n for _, n in parsed)], [])
+
 
 @contextmanager
 def open_table(path: Path, sheet: str | None = None) -> Iterator[Layout]:
     """Open a delimited file or a workbook, and find where its data starts."""
-    with workbook_as_text(path, sheet) if path.suffix.lower() in WORKBOOKS else open_text(path) as file:
-        lines = _first_lines(file, path)
-        separator, rows, starts = _split(lines, path)
-        at = _header_row(rows)
-        above = rows[:at]
-        if _is_data(rows[at]):
-            commented = at > 0 and len(_trimmed(rows[at - 1])) == len(rows[at]) and rows[at - 1][0].startswith("#")
-            header = [rows[at - 1][0].lstrip("# "), *rows[at - 1][1:]] if commented else []
-        else:
-            header, at = rows[at], at + 1
-        body = [row for row in rows[at:] if any(row)]
-        if not body:
-            raise ValueError(f"{path} has a header but no rows of data. Download or save it again.")
-        file.seek(0)
-        for _ in islice(file, starts[at]):
-            pass
-        yield Layout(path, file, separator, above, _completed(header, body, path), body, starts[at] + 1)
+    with open_rows(path, sheet) as layout:
+        yield _with_header(layout)
 
 
 def _first_lines(file: TextIO, path: Path) -> list[str]:
@@ -79,31 +100,24 @@ def _first_lines(file: TextIO, path: Path) -> list[str]:
     return lines
 
 
-def _parse(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
-    """Return the rows, and the number of lines before each."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, starts = [], [0]
-    try:
-        for row in reader:
-            rows.append([cell.strip() for cell in row])
-            starts.append(reader.line_num)
-    except csv.Error:  # a wide line is one oversized field under the wrong separator
-        return [], [0]
-    return rows, starts
+def _separator(lines: list[str]) -> str:
+    from clevercsv import Sniffer
+
+    sample = [line[:2000].rstrip("\n") for line in lines if line.strip() and line[0] != "#"][:40]
+    # Cells between tabs often hold lists with commas or semicolons, unquoted.
+    dialect = Sniffer().sniff("\n".join(sample), "\t" if all("\t" in line for line in sample[-3:]) else "\t,;| ")
+    return (dialect and dialect.delimiter) or ","
 
 
-def _split(lines: list[str], path: Path) -> tuple[str, list[Row], list[int]]:
-    """Choose the separator that cuts the most rows into the same number of cells."""
-    for separators in ("\t;,", "| "):
-        parsed = {mark: _parse(lines, mark) for mark in separators if any(mark in line for line in lines)}
-        agreeing = {
-            mark: max(Counter(len(row) for row in rows if len(row) > 1 and not _is_comment(row)).values(), default=0)
-            for mark, (rows, _) in parsed.items()
-        }
-        if any(agreeing.values()):
-            best = max(agreeing, key=agreeing.__getitem__)
-            return best, *parsed[best]
-    raise ValueError(f"{path} is not a table: it needs two or more columns, between tabs, commas or semicolons.")
+def _with_header(layout: Layout) -> Layout:
+    rows = layout.top[:PREVIEW_LINES]
+    if max(map(len, rows), default=0) < 2:
+        raise ValueError(f"{layout.path} is not a table. Put tabs, commas or semicolons between its columns.")
+    at = _header_row(rows)
+    if not _is_data(rows[at]):
+        return layout.below(rows[at], at + 1)
+    commented = at > 0 and len(_trimmed(rows[at - 1])) == len(rows[at]) and rows[at - 1][0].startswith("#")
+    return layout.below([rows[at - 1][0].lstrip("# "), *rows[at - 1][1:]] if commented else [], at)
 
 
 def _is_comment(row: Row) -> bool:
@@ -119,8 +133,6 @@ def _trimmed(row: Row) -> Row:
 
 def _header_row(rows: list[Row]) -> int:
     """Return the first row that is as wide as the table, passing over comments, titles and export details."""
-    if rows[0][:1] in (["#1.2"], ["#1.3"]):  # GCT, whose second row gives the table's size
-        return next((i for i, row in enumerate(rows) if any(row) and not row[0].isdigit() and i), 0)
     widths = [0 if _is_comment(row) else len(_trimmed(row)) for row in rows]
     counts = Counter(widths)
     usual = max(counts, key=lambda width: (width > 1, width * counts[width]))

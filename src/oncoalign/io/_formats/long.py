@@ -9,9 +9,9 @@ from oncoalign._utils.checks import check_fits
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
-from oncoalign.io._grid import SMALLER, Grid
-from oncoalign.io._layout import Layout
-from oncoalign.io._table import numbers_in, read_cells
+from oncoalign.io._text.columns import numbers_in, read_cells
+from oncoalign.io._text.grid import SMALLER, Grid
+from oncoalign.io._text.layout import Layout
 
 VALUES = ("value", "expression", "tpm", "fpkm", "count", "counts", "lnic50", "auc", "geneeffect", "dependency")
 COMPOUNDS = ("drugname", "drug", "compound", "name")

@@ -1,4 +1,4 @@
-"""Open users' files, compressed or not, and say so when they are not the data that their names promise."""
+"""Open text files and workbooks."""
 
 import io
 import lzma
@@ -27,9 +27,7 @@ def _only_member(path: Path) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         if len(names) != 1:
-            raise ValueError(
-                f"{path} must hold one file, but holds {some(names)}. Unpack it, and name the one to read."
-            )
+            raise ValueError(f"{path} holds {some(names)}. Unpack it, and name the one file to read.")
         return archive.open(names[0])
 
 
@@ -51,8 +49,8 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
         raise ValueError(f"{path} is cut short, damaged or misnamed ({error}). Download it again.") from error
 
 
-def workbook_as_text(path: Path, sheet: str | None) -> io.StringIO:
-    """Return a workbook's table as tab-separated text, so that it is read like any other."""
+def read_worksheet(path: Path, sheet: str | None) -> list[list[str]]:
+    """Return the rows of a workbook's table, without its empty columns."""
     from python_calamine import CalamineError
 
     check_is_data(path)
@@ -62,12 +60,9 @@ def workbook_as_text(path: Path, sheet: str | None) -> io.StringIO:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
     except CalamineError as error:
         raise ValueError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from error
-    filled = {name: cells.loc[:, (cells != "").any()] for name, cells in sheets.items() if sheet in (None, name)}
-    tables = [cells for cells in filled.values() if min(cells.shape) > 1]
+    filled = [cells.loc[:, (cells != "").any()] for name, cells in sheets.items() if sheet in (None, name)]
+    tables = [cells for cells in filled if min(cells.shape) > 1 or (len(filled) == 1 and cells.size)]
     if len(tables) != 1:
-        raise InputError(
-            f"{path} has the sheets {some(sheets)}, and exactly one table is needed.",
-            "Name its sheet with {}, or save it as a file of its own.",
-            "sheet",
-        )
-    return io.StringIO(tables[0].to_csv(sep="\t", header=False, index=False, lineterminator="\n"))
+        cause = f"{path} has the sheets {some(sheets)}, and exactly one table is needed."
+        raise InputError(cause, "Name its sheet with {}, or save it as a file of its own.", "sheet")
+    return [[str(cell).replace("\n", " ").strip() for cell in row] for row in tables[0].to_numpy()]

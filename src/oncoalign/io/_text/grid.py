@@ -20,9 +20,9 @@ from oncoalign._core.arrays.blocks import row_slices
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
-from oncoalign._vocabulary.headers import FEATURE, PATIENT, SAMPLE, is_label, plain
-from oncoalign.io._layout import Layout, Row
-from oncoalign.io._numbers import decimal_mark, is_fraction, is_number, is_text, to_numbers
+from oncoalign._vocabulary.headers import PATIENT, SAMPLE, is_label, plain
+from oncoalign.io._text.layout import Layout, Row
+from oncoalign.io._text.numbers import decimal_mark, is_fraction, is_number, is_text, to_numbers
 
 BLOCK_CHARACTERS = 2**22
 SMALLER = "Split the table, or use a machine with more memory."
@@ -40,9 +40,8 @@ class Grid:
 
 def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> Grid:
     """Read the rest of an open table. `labels` names label columns beyond those that are recognized."""
-    header, n_annotations = _names(layout)
-    rows = layout.rows[n_annotations:]
-    label_at = _label_columns(header, rows, labels, layout)
+    header, rows = layout.header, layout.rows
+    label_at = _label_columns(layout, labels)
     value_at = sorted(set(range(len(header))) - set(label_at))
     columns = pd.Index([header[i] for i in value_at], dtype=object)
     preview = (row[i] for row in rows for i in value_at if i < len(row))
@@ -53,7 +52,7 @@ def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> G
     numbers = bytearray()  # grows in place, so the rows need not be counted first
     with ThreadPoolExecutor(1) as pool:  # pyarrow parses one block while the next is cut
         parsing: deque[Future[np.ndarray]] = deque()
-        for block in _blocks(layout, label_at, len(header), n_annotations):
+        for block in _blocks(layout, label_at):
             line_numbers, row_labels, cells = zip(*block, strict=True)
             texts += row_labels
             parsing.append(pool.submit(_parse, cells, decimal, columns, line_numbers, layout))
@@ -63,47 +62,20 @@ def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> G
         for future in parsing:
             numbers += future.result().data
     values = np.frombuffer(numbers, dtype=np.float32).reshape(len(texts), len(columns))
-    _check_gct_size(layout, len(values))
-    frame = pd.DataFrame(texts, columns=[header[i] or layout.names[i] for i in label_at], dtype=object)
+    frame = pd.DataFrame(texts, columns=pd.Index(layout.names)[label_at], dtype=object)
     is_spacer = (frame == "").all().to_numpy() & [not header[i] and len(label_at) > 1 for i in label_at]
     return Grid(frame.loc[:, ~(frame.columns.duplicated() | is_spacer)], columns, values)
 
 
-def _gct_sizes(layout: Layout) -> list[int]:
-    """Return a GCT file's rows and samples, then, from version 1.3, its annotation columns and rows."""
-    above = [row for row in layout.above if any(row)]
-    is_gct = len(above) == 2 and above[0][0] in ("#1.2", "#1.3")
-    return [int(cell) for cell in above[1] if cell.isdigit()] if is_gct else []
-
-
-def _check_gct_size(layout: Layout, n_rows: int) -> None:
-    if (sizes := _gct_sizes(layout)) and sizes[0] != n_rows:
-        raise ValueError(
-            f"{layout.path} announces {sizes[0]:,} rows in its second line, but has {n_rows:,}. Download it again, "
-            "or correct that line."
-        )
-
-
-def _names(layout: Layout) -> tuple[Row, int]:
-    """Return the columns' names, and how many rows below the header describe the columns."""
-    header, below = layout.header, layout.rows[0]
-    if len(sizes := _gct_sizes(layout)) == 4:
-        return header, sizes[3]
-    is_firehose = plain(header[0]) == "hybridizationref" and plain(below[0]) in FEATURE
-    if is_firehose and len(below) == len(header):
-        return [second if is_label(second) else first for first, second in zip(header, below, strict=True)], 1
-    return header, 0
-
-
-def _label_columns(header: Row, rows: list[Row], extra: Collection[str], layout: Layout) -> list[int]:
+def _label_columns(layout: Layout, extra: Collection[str]) -> list[int]:
     """Find the columns that describe the rows: those with a known name, and those with text and no numbers."""
+    header, rows = layout.header, layout.rows
     if unknown := [name for name in extra if name not in header]:
         raise InputError(f"{layout.path} has no column {some(unknown)}.", "Give {} names from its header.", "labels")
-    n_annotations = sum(_gct_sizes(layout)[2:3])
     found = []
     for i, name in enumerate(header):
         cells = [row[i] for row in rows if i < len(row)]
-        if name in extra or 0 < i <= n_annotations:
+        if name in extra:
             found.append(i)
         elif is_label(name):
             if plain(name) not in SAMPLE + PATIENT or not any(map(is_fraction, cells)):  # a sample may be named "model"
@@ -117,9 +89,7 @@ def _label_columns(header: Row, rows: list[Row], extra: Collection[str], layout:
     if 0 not in found and _first_is_label(header[0], [row[0] for row in rows], found, layout):
         found.insert(0, 0)
     if len(found) == len(header):
-        raise InputError(
-            f"{layout.path} has no columns of numbers.", "Give a sample sheet to {}.", "oa.io.read_samples"
-        )
+        raise InputError(f"{layout.path} holds no numbers.", "Give a sample sheet to {}.", "oa.io.read_samples")
     return found
 
 
@@ -161,33 +131,39 @@ def _cut(line: str, separator: str, n_cells: int) -> Row:
     return cells
 
 
-def _blocks(layout: Layout, label_at: list[int], width: int, skip: int) -> Iterator[list[tuple[int, Row, str]]]:
+def _rows(layout: Layout, n_cells: int) -> Iterator[Row]:
+    """Yield each line from the first of the data on, as `_cut` does. A blank line or a comment gives no cells."""
+    separator, blank = layout.separator, f'{layout.separator} \t\n"'
+    if not (file := layout.rest()):
+        yield from (row.copy() if any(row) else [] for row in layout.top[layout.first :])
+    for line in file or ():
+        if not line.lstrip(blank) or (line[0] in "#`" and separator not in line):
+            yield []
+        else:
+            yield _cut(" ".join(line.split()) if separator == " " else line.removesuffix("\n"), separator, n_cells)
+
+
+def _blocks(layout: Layout, label_at: list[int]) -> Iterator[list[tuple[int, Row, str]]]:
     """Yield lists of rows, each as its line number, its labels, and its other cells, one to a line."""
-    separator, number = layout.separator, layout.first_line - 1
-    blank = f'{separator} \t"'
-    while lines := layout.file.readlines(BLOCK_CHARACTERS):
-        block = []
-        for line in lines:
-            number += 1
-            line = line.removesuffix("\n")
-            if not line.lstrip(blank) or (line[0] in "#`" and separator not in line):
-                continue
-            if skip:
-                skip -= 1
-                continue
-            cells = _cut(" ".join(line.split()) if separator == " " else line, separator, label_at[-1] + 1)
-            if (n_cells := len(cells) + cells[-1].count("\n")) != width:
-                cells = [*cells[:-1], *cells[-1].split("\n")]
-                if n_cells < width or "".join(cells[width:]).strip():
-                    raise ValueError(
-                        f"Line {number} of {layout.path} has {n_cells} cells, but the header has {width}: "
-                        f"{line[:40]!r}. Correct or delete the line; if it is the last, the file may be cut short."
-                    )
-                del cells[width:]
-            row_labels = [cells.pop(i).strip() for i in reversed(label_at)][::-1]
-            block.append((number, row_labels, "\n".join(cells)))
-        if block:
+    width, size, block = len(layout.header), 0, []
+    for number, cells in enumerate(_rows(layout, label_at[-1] + 1), layout.starts[layout.first] + 1):
+        if not cells:
+            continue
+        if (n_cells := len(cells) + cells[-1].count("\n")) != width:
+            cells = [*cells[:-1], *cells[-1].split("\n")]
+            if n_cells < width or "".join(cells[width:]).strip():
+                raise ValueError(
+                    f"Line {number} of {layout.path} has {n_cells} cells, but the header has {width}: "
+                    f"{some(cells, 3)}. Correct or delete the line; if it is the last, the file may be cut short."
+                )
+            del cells[width:]
+        row_labels = [cells.pop(i).strip() for i in reversed(label_at)][::-1]
+        block.append((number, row_labels, text := "\n".join(cells)))
+        if (size := size + len(text)) > BLOCK_CHARACTERS:
             yield block
+            size, block = 0, []
+    if block:
+        yield block
 
 
 def _parse(

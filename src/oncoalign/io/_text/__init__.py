@@ -1,0 +1,1 @@
+"""Bytes to cells: files, the header of a table, and its numbers."""
