@@ -1,6 +1,8 @@
 """Sphinx settings."""
 
-from pathlib import Path
+from docutils.nodes import document
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
 
 import oncoalign
 
@@ -9,14 +11,34 @@ author = "The oncoalign developers"
 copyright = "2027, the oncoalign developers"
 version = release = oncoalign.__version__
 
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon", "sphinx_copybutton"]
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.intersphinx",
+    "sphinx.ext.napoleon",
+    "sphinx_copybutton",
+]
 exclude_patterns = ["_build", "**/.ipynb_checkpoints"]
 default_role = "literal"
 nitpicky = True
-# Other packages' types are not linked, so that the docs build offline.
-nitpick_ignore_regex = [("py:class", ".*")]
+# Types are linked where an inventory has them, and are plain text elsewhere.
+nitpick_ignore_regex = [("py:(class|data)", ".*"), ("py:obj", r"(typing|collections|numpy|os)\..*")]
+# Only `sphinx-build -t online` fetches the inventories, so that the docs also build without a network.
+if "online" in tags:  # noqa: F821
+    intersphinx_mapping = {
+        "anndata": ("https://anndata.readthedocs.io/en/stable/", None),
+        "matplotlib": ("https://matplotlib.org/stable/", None),
+        "mudata": ("https://mudata.scverse.org/stable/", None),
+        "numpy": ("https://numpy.org/doc/stable/", None),
+        "pandas": ("https://pandas.pydata.org/docs/", None),
+        "python": ("https://docs.python.org/3/", None),
+        "scanpy": ("https://scanpy.readthedocs.io/en/stable/", None),
+    }
 
-autodoc_typehints = "none"
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented_params"
+python_use_unqualified_type_names = True
 napoleon_google_docstring = False
 napoleon_use_rtype = False
 myst_enable_extensions = ["dollarmath"]
@@ -33,14 +55,14 @@ html_static_path = ["_static"]
 html_css_files = ["style.css"]
 
 
-def write_api() -> None:
-    """List every public function, so that the API page cannot miss one."""
-    lines = ["API", "===", "", "Import the package as ``import oncoalign as oa``.", ""]
-    for name in ("pp", "tl", "get", "metrics", "pl", "io", "datasets", "report"):
-        module = getattr(oncoalign, name)
-        lines += [name, "-" * len(name), "", module.__doc__, "", f".. currentmodule:: {module.__name__}", ""]
-        lines += [".. autosummary::", "   :toctree: generated", "", *(f"   {item}" for item in module.__all__), ""]
-    (Path(__file__).parent / "api.rst").write_text("\n".join(lines))
+def find_short_names(app: Sphinx, doctree: document) -> None:
+    """Let a summary on the API page name a function of its own package without that package."""
+    if app.env.docname == "api":
+        for node in doctree.findall(pending_xref):
+            if node["reftype"] == "func":
+                node["refspecific"] = True
 
 
-write_api()
+def setup(app: Sphinx) -> None:
+    """Register the hook."""
+    app.connect("doctree-read", find_short_names)

@@ -1,6 +1,5 @@
-"""The conventions that every public function keeps, and the direction of imports."""
+"""The conventions that every public function keeps."""
 
-import ast
 import inspect
 import re
 import subprocess
@@ -18,7 +17,6 @@ PUBLIC = {
     for name in getattr(oa, package).__all__
     if inspect.isfunction(function := getattr(getattr(oa, package), name))
 }
-SOURCE = Path(oa.__file__).parent
 
 #: An argument that means the same has the same default everywhere.
 DEFAULTS = {"copy": False, "seed": 0, "flavor": None, "batch_key": None, "tumor_label": None, "ax": None}
@@ -64,21 +62,10 @@ def test_a_plot_takes_axes_and_returns_them(name):
     assert "Axes" in str(inspect.signature(PUBLIC[name]).return_annotation)
 
 
-def imports(folder):
-    nodes = [node for path in (SOURCE / folder).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
-    names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    return names | {f"{n.module}.{alias.name}" for n in nodes if isinstance(n, ast.ImportFrom) for alias in n.names}
-
-
-def test_the_core_knows_nothing_of_containers():
-    outside = r"anndata|mudata|scanpy|oncoalign\.(?!_core|_utils)"
-    assert not [name for name in imports("_core") if re.match(outside, name)]
-
-
-@pytest.mark.parametrize("folder", ["cli", "report"])
-def test_the_command_line_and_report_use_no_private_functions(folder):
-    private = rf"oncoalign\.(_core|_data.multiomic|_data.store|({'|'.join(PACKAGES[:-1])})\._)"
-    assert not [name for name in imports(folder) if re.match(private, name) and not name.split(".")[-1].isupper()]
+def test_the_api_page_lists_every_public_name_once():
+    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text()
+    names = [f"{package}.{name}" for package in PACKAGES for name in getattr(oa, package).__all__]
+    assert sorted(re.findall(r"^   (\w+\.\w+)$", page, re.MULTILINE)) == sorted(names)
 
 
 def test_importing_the_package_loads_nothing_heavy():

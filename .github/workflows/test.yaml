@@ -26,3 +26,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run python
+        env:
+          SPHINXOPTS: -t online
