@@ -11,17 +11,17 @@ from mudata import MuData
 
 from oncoalign import tl
 from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.baselines import BASELINES
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, quiet_mudata
 from oncoalign._data.similarities import to_obsp
-from oncoalign.tl._baselines import RIVALS
 
 Method: TypeAlias = str | Callable[[Data], pd.DataFrame]
 
 #: The package's own methods, with their flavors.
 ALIGNMENTS: dict[str, Any] = {"oncoalign": None, "celligner": "celligner"}
 PATHWAY_SCORES: dict[str, Any] = {"pathway": None, "ctdpathsim": "ctdpathsim"}
-BUILT_IN = (*ALIGNMENTS, *PATHWAY_SCORES, *RIVALS)
+BUILT_IN = (*ALIGNMENTS, *PATHWAY_SCORES, *BASELINES)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Settings:
             flavor = PATHWAY_SCORES[method]
             tl.pathway_similarity(data, gene_sets=self.gene_sets, drivers=self.drivers, flavor=flavor)
             return keys.PATHWAY_SIMILARITY
-        elif method in RIVALS:
+        elif method in BASELINES:
             if method == "euclidean":
                 tl.align(data, flavor="celligner", modality=self.modality, seed=self.seed)
             modality = self.events if method == "jaccard" else self.modality

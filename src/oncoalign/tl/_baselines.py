@@ -1,12 +1,10 @@
 """The methods that the papers compare with, as similarities."""
 
-from typing import Literal, get_args
-
 import numpy as np
 import pandas as pd
 
 from oncoalign._core.arrays.blocks import Rows
-from oncoalign._core.baselines import similarities
+from oncoalign._core.baselines import BASELINES, Baseline, similarities
 from oncoalign._core.baselines.gene_pairs import class_probabilities
 from oncoalign._core.linalg.correlation import pearson
 from oncoalign._core.linalg.distances import distances
@@ -19,14 +17,11 @@ from oncoalign._utils.checks import check_choice, check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import some
 
-Rival = Literal["uncorrected", "combat", "yu", "tsi", "tc", "euclidean", "jaccard", "gene_pair_forest"]
-RIVALS: tuple[Rival, ...] = get_args(Rival)
-
 
 @documented
 def rival_similarity(
     data: Data,
-    method: Rival,
+    method: Baseline,
     *,
     label: str = "lineage",
     purity: str = "purity",
@@ -77,7 +72,7 @@ def rival_similarity(
     >>> oa.get.similarity(mdata, "combat").shape
     (600, 150)
     """
-    check_choice("method", method, RIVALS)
+    check_choice("method", method, BASELINES)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     adata = cohort.modality(modality)
     cohort.require_both(adata)

@@ -8,7 +8,7 @@ from scipy import sparse
 from oncoalign._core.arrays.blocks import Rows, row_slices
 from oncoalign._core.linalg.distances import squared_distances
 from oncoalign._core.linalg.neighbors import as_sparse, nearest, top_k
-from oncoalign._core.linalg.pca import times, weighted_sums
+from oncoalign._core.linalg.pca import less_low_rank, times, weighted_sums
 
 #: The tricube bandwidth, in distances to the middle neighbour.
 BANDWIDTH = 3
@@ -25,11 +25,6 @@ def mutual_pairs(closeness: np.ndarray, k_rows: int, k_columns: int) -> sparse.c
     return pairs
 
 
-def row_means(pairs: sparse.csr_array) -> sparse.csr_array:
-    """Scale each non-empty row to sum to one."""
-    return sparse.csr_array(sparse.diags_array(1 / np.maximum(pairs.sum(axis=1, dtype=np.float64), 1)) @ pairs)
-
-
 def tricube_weights(points: np.ndarray, anchors: np.ndarray, k: int) -> sparse.csr_array:
     """Weight each point's `k` nearest anchors by :math:`(1 - (d / h)^3)^3`, with `h` set by the middle one."""
     indices, distances = nearest(points, anchors, k)
@@ -41,10 +36,6 @@ def tricube_weights(points: np.ndarray, anchors: np.ndarray, k: int) -> sparse.c
 def _residuals(block: np.ndarray, removed: np.ndarray, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     scores = times(block, removed)
     return block.take(genes, axis=1) - scores @ removed[genes].T, scores
-
-
-def _less_low_rank(block: np.ndarray, scores: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    return block - scores @ directions
 
 
 def correct(
@@ -86,7 +77,8 @@ def correct(
     pairs = mutual_pairs(np.negative(squares, out=squares), k_moving, k_fixed)
     del squares  # tumors by models, and the corrected matrix is still to come
     paired = np.flatnonzero(np.diff(pairs.indptr))
-    differences = row_means(pairs[paired]) @ as_sparse(fixed[:, None], n) - as_sparse(moving[paired, None], n)
+    means = sparse.diags_array(1 / pairs[paired].sum(axis=1, dtype=np.float64)) @ pairs[paired]
+    differences = means @ as_sparse(fixed[:, None], n) - as_sparse(moving[paired, None], n)
 
     mean_vector = rows.sum(weighted_sums, per_row=[differences.sum(axis=0)[:, None] / len(paired)])[0]
     mean_vector -= removed @ (mean_vector @ removed)
@@ -102,5 +94,5 @@ def correct(
     flattening = np.zeros(n)
     flattening[moving] = (mixture @ along)[moving]  # the fixed set itself is returned unflattened
     low_rank = np.column_stack([mixture @ scores, flattening]).astype(rows.dtype)
-    matrix = rows.mix(mixture).transform(_less_low_rank, np.vstack([removed.T, direction]), per_row=[low_rank])
+    matrix = rows.mix(mixture).transform(less_low_rank, np.vstack([removed.T, direction]), per_row=[low_rank])
     return matrix, pairs

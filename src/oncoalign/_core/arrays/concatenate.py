@@ -8,7 +8,8 @@ import numpy as np
 from oncoalign._core.arrays.blocks import Rows, is_lazy
 
 
-def _pick(block: np.ndarray, columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def _pick(chunk: Any, columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    block = Rows(chunk).dense()
     if not np.array_equal(columns, np.arange(block.shape[1])):
         block = block.take(columns, axis=1)
         block[:, columns < 0] = np.nan
@@ -37,14 +38,10 @@ def concatenate(matrices: Sequence[Any], columns: Sequence[np.ndarray]) -> Any:
                 parts.append(chunked.astype(dtype))
                 continue
             chunked = whole_rows(chunked)
-            parts.append(chunked.map_blocks(_pick_chunk, picked, dtype, chunks=(chunked.chunks[0], width), meta=meta))
+            parts.append(chunked.map_blocks(_pick, picked, dtype, chunks=(chunked.chunks[0], width), meta=meta))
         return da.concatenate(parts)
     out = np.empty((sum(matrix.shape[0] for matrix in matrices), width), dtype=dtype)
     start = 0
     for matrix, picked in zip(matrices, columns, strict=True):
         start += Rows(matrix).sum(_pick_into, picked, per_row=[out[start:]])
     return out
-
-
-def _pick_chunk(chunk: Any, columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    return _pick(Rows(chunk).dense(), columns, dtype)

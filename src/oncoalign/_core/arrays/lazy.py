@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 from scipy import sparse
 
-from oncoalign._core.arrays.blocks import Kernel, Rows, add, join
+from oncoalign._core.arrays.blocks import BLOCK_BYTES, Kernel, Rows, add, join
 
 #: The most that one task reads. A worker holds a few such chunks at once.
 CHUNK_BYTES = 2**27
@@ -45,16 +45,15 @@ def _on_chunk(
     chunk: Any,
     rows: np.ndarray,
     columns: np.ndarray | None,
-    job: tuple[Kernel, Sequence[Any], int | None],
+    job: tuple[Kernel, Sequence[Any], int],
     per_row: Sequence[Any],
 ) -> Any:
     kernel, shared, block_bytes = job
-    options = {} if block_bytes is None else {"block_bytes": block_bytes}
-    return getattr(Rows(chunk, rows, columns), operation)(kernel, *shared, per_row=per_row, **options)
+    return getattr(Rows(chunk, rows, columns), operation)(kernel, *shared, per_row=per_row, block_bytes=block_bytes)
 
 
 def _tasks(
-    operation: str, rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[Any], block_bytes: int | None
+    operation: str, rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[Any], block_bytes: int
 ) -> list[tuple[Any, int]]:
     """Make one task for each chunk that holds any of the rows, and give its number of rows."""
     matrix, columns = _narrowed(rows)
@@ -94,7 +93,7 @@ def stack(rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[A
 
 def transform(rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[Any], n_columns: int) -> da.Array:
     """Return the kernel's results as a Dask array."""
-    tasks = _tasks("stack", rows, kernel, shared, per_row, None)
+    tasks = _tasks("stack", rows, kernel, shared, per_row, BLOCK_BYTES)
     meta = np.empty((0, 0), dtype=rows.dtype)
     return da.concatenate([da.from_delayed(task, (n, n_columns), meta=meta) for task, n in tasks])
 

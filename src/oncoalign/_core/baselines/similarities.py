@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from oncoalign._core.arrays.blocks import Rows
-from oncoalign._core.linalg.correlation import pearson, unit_rows
-from oncoalign._core.linalg.pca import pca, times, weighted_sums
+from oncoalign._core.linalg.correlation import pearson
+from oncoalign._core.linalg.pca import less_low_rank, pca, weighted_sums
 from oncoalign._core.stats.anova import summarize
 from oncoalign._core.stats.ranks import mid_ranks
 
@@ -63,15 +63,15 @@ def yu(tumors: Rows, models: Rows, purity: np.ndarray) -> np.ndarray:
     p = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / np.maximum(1 - r**2, 1e-12)))
     kept = np.flatnonzero((r >= YU_PURITY_CORRELATION) | (p * len(p) >= YU_PURITY_P))
     genes = _highest(summarize(tumors).within - explained, YU_GENES, kept)
-    adjusted = tumors.subset(columns=genes).transform(_less_outer, slopes[genes], per_row=[centred])
+    adjusted = tumors.subset(columns=genes).transform(less_low_rank, slopes[None, genes], per_row=[centred[:, None]])
     return spearman(*combat(Rows(adjusted), models.subset(columns=genes)))
 
 
 def tsi(tumors: Rows, models: Rows, seed: int) -> np.ndarray:
     """Describe each sample by its correlations with the tumors' first eigenarrays, and correlate those."""
     tumors, models = _standardized(tumors), _standardized(models)
-    eigenarrays = unit_rows(pca(tumors, TSI_COMPONENTS, n_iter=4, seed=seed).components.T).T
-    return pearson(*(Rows(side.stack(_correlations, eigenarrays)) for side in (tumors, models)))
+    eigenarrays = Rows(pca(tumors, TSI_COMPONENTS, n_iter=4, seed=seed).components.T)
+    return pearson(*(Rows(pearson(side, eigenarrays)) for side in (tumors, models)))
 
 
 def tc(tumors: Rows, models: Rows) -> np.ndarray:
@@ -109,11 +109,3 @@ def _affine(rows: Rows, scale: np.ndarray, offset: np.ndarray) -> Rows:
 
 def _scale_and_shift(block: np.ndarray, scale: np.ndarray, offset: np.ndarray) -> np.ndarray:
     return block * scale + offset
-
-
-def _less_outer(block: np.ndarray, amounts: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    return block - np.outer(amounts, slopes).astype(block.dtype)
-
-
-def _correlations(block: np.ndarray, unit_columns: np.ndarray) -> np.ndarray:
-    return times(unit_rows(block), unit_columns)

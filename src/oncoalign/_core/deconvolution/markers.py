@@ -1,6 +1,7 @@
 """Choose the features that tell reference cell types apart."""
 
 import numpy as np
+from scipy.special import stdtr
 
 
 def one_against_rest(values: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -9,8 +10,6 @@ def one_against_rest(values: np.ndarray, classes: np.ndarray) -> tuple[np.ndarra
     `classes` numbers the rows from 0. Where one side has a single sample there is no test, and p is 0, so that the
     difference alone decides.
     """
-    from scipy.special import stdtr
-
     differences = np.empty((classes.max() + 1, values.shape[1]))
     p_values = np.zeros_like(differences)
     for number in range(len(differences)):

@@ -42,6 +42,11 @@ def times(block: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return (vectors.T @ block.T).T
 
 
+def less_low_rank(block: np.ndarray, scores: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Kernel for `X - scores @ directions`."""
+    return block - (scores @ directions).astype(block.dtype, copy=False)
+
+
 def _power(block: np.ndarray, vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return (vectors.T @ block.T - centre[:, None]) @ block
 

@@ -1,6 +1,7 @@
 """Over-representation of gene sets in many gene lists at once."""
 
 import numpy as np
+from scipy.special import gammaln
 
 from oncoalign._core.arrays.blocks import row_slices
 
@@ -10,8 +11,6 @@ def upper_tails(overlaps: np.ndarray, set_sizes: np.ndarray, list_sizes: np.ndar
 
     Lists of one size share a table of tails, with a row for each distinct size of set.
     """
-    from scipy.special import gammaln
-
     log_factorials = gammaln(np.arange(population + 1) + 1)
 
     def log_choose(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """edgeR's normalization of counts: the trimmed mean of M-values (Robinson and Oshlack 2010) and log-CPM."""
 
+from functools import partial
+
 import numpy as np
 
 from oncoalign._core.arrays.blocks import Rows
@@ -13,7 +15,7 @@ BLOCK_BYTES = 2**19
 
 def tmm_factors(counts: Rows, sizes: np.ndarray) -> np.ndarray:
     """Return each sample's factor for its library size. Their geometric mean is one."""
-    quartiles = counts.stack(_upper_quartiles) / sizes
+    quartiles = counts.stack(partial(np.quantile, q=0.75, axis=1)) / sizes
     if np.median(quartiles) > 0:
         typical = np.argmin(np.abs(quartiles - quartiles.mean()))
     else:
@@ -34,10 +36,6 @@ def _log_scaled(block: np.ndarray, priors: np.ndarray, scales: np.ndarray) -> np
     result = block + priors[:, None].astype(block.dtype)
     result *= scales[:, None].astype(block.dtype)
     return np.log2(result, out=result)
-
-
-def _upper_quartiles(block: np.ndarray) -> np.ndarray:
-    return np.quantile(block, 0.75, axis=1)
 
 
 def _root_sums(block: np.ndarray) -> np.ndarray:
