@@ -12,9 +12,12 @@ from oncoalign._core.alignment.cpca import Clustered, contrastive_pca
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg import clusters, neighbors
 from oncoalign._core.linalg.correlation import best_pearson, pearson
+from oncoalign._core.linalg.distances import distances as all_distances
+from oncoalign._core.linalg.distances import squared_distances
 from oncoalign._core.linalg.pca import pca
 from oncoalign._core.linalg.umap import fuzzy_graph, umap
 from oncoalign._core.stats import anova
+from oncoalign._core.stats.moments import moments
 
 seeds = st.integers(0, 2**16)
 
@@ -153,6 +156,27 @@ def test_very_many_points_get_nearly_the_exact_neighbours(monkeypatch):
     found, distances = neighbors.neighbor_graph(points, 10)
     assert (found == exact).mean() > 0.97
     np.testing.assert_allclose(distances[found == exact], lengths[found == exact], atol=0.05)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_distances_equal_scipy_and_keep_the_precision(dtype):
+    points = np.random.default_rng(0).normal(size=(30, 5)).astype(dtype)
+    points[3] = np.nan
+    expected = cdist(points, points[:10])
+    found = all_distances(points, points[:10])
+    assert found.dtype == dtype
+    np.testing.assert_allclose(found, expected, atol=3e-3)  # the root magnifies round-off near zero
+    np.testing.assert_allclose(squared_distances(points, points[:10]), expected**2, atol=1e-4)
+
+
+def test_moments_skip_gaps_and_a_summary_keeps_its_digits():
+    matrix = np.random.default_rng(0).normal(size=(50, 4))
+    matrix[:, 0], matrix[::7, 1] = 0.1, np.nan
+    found = moments(Rows(matrix))
+    np.testing.assert_allclose(found.mean, np.nanmean(matrix, axis=0))
+    np.testing.assert_allclose(found.variance, np.nanvar(matrix, axis=0), atol=1e-12)
+    far = (matrix + 1000).astype(np.float32)
+    np.testing.assert_allclose(anova.summarize(Rows(far)).variance, far.astype(float).var(axis=0, ddof=1), rtol=1e-5)
 
 
 def test_threads_keep_the_order_and_restore_blas_after_an_error():
