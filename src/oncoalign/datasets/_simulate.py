@@ -13,7 +13,7 @@ from oncoalign._utils.checks import check_choice, check_count, check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign.datasets import _omics
 from oncoalign.datasets._samples import CELL_TYPES, SUBTYPES_PER_LINEAGE, Samples, draw_samples, numbered
-from oncoalign.pp._combine import combine
+from oncoalign.pp import combine
 
 MODALITIES = (keys.RNA, keys.METH, keys.CNA, keys.METH_PROBES)
 N_DRUGS = 24
