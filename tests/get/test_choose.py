@@ -206,7 +206,7 @@ def test_gene_scores_equal_a_plain_calculation(simulated):
         (lambda data: oa.get.rank_models(data, "t1"), "no score for the selected tumors"),
         (lambda data: oa.get.rank_models(data, n_boot=0), "n_boot"),
         (lambda data: oa.get.panel(data, k=0), "`k`"),
-        (lambda data: oa.get.panel(data, patient="donor"), "no 'donor' in obs"),
+        (lambda data: oa.get.panel(data, patient="donor"), "no 'donor' among the columns"),
         (lambda data: oa.get.nearest_tumors(data, "t0"), "name of one model"),
         (lambda data: oa.get.nearest_tumors(data, "m1"), "no score for 'm1'"),
         (lambda data: oa.get.consensus_ranking(data), "oa.tl.pathway_similarity"),

@@ -297,7 +297,7 @@ def test_wrong_scales(small, score, name, spoil, message):
         ({"gene_sets": {"a": ["ENSG00000141510", "ENSG00000136997"]}}, "share no genes"),
         ({"drivers": ["7157"]}, "None of the drivers"),
         ({"modalities": ["protein"]}, "`modalities` must name"),
-        ({"groupby": "nothing"}, "no 'nothing' in obs"),
+        ({"groupby": "nothing"}, "no 'nothing' among the columns"),
     ],
 )
 def test_bad_options(small, score, flavor, options, message):
