@@ -1,10 +1,13 @@
-"""One door for MuData and AnnData: samples, kinds, modalities and stored results, all matched by name."""
+"""One door for MuData and AnnData: samples, kinds, modalities and stored results, all matched by name.
+
+Each method that returns a stored result refuses a stale one.
+"""
 
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,12 +16,28 @@ from mudata import MuData
 
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
+from oncoalign._data.steps import Steps
 from oncoalign._utils.checks import check_unique
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary import headers
 
-Data: TypeAlias = MuData | AnnData
+if TYPE_CHECKING:  # mudata ships no types, and a union with an untyped class accepts anything
+
+    class Data(Protocol):
+        """A MuData or an AnnData."""
+
+        obs: Any
+        obsm: Any
+        obsp: Any
+        uns: Any
+
+        def __getitem__(self, index: Any, /) -> Any: ...
+        def copy(self) -> Any: ...
+
+else:
+    Data = MuData | AnnData
+
 Selection: TypeAlias = str | Sequence[str] | Sequence[bool] | Mapping[str, Any] | np.ndarray | pd.Series | pd.Index
 
 
@@ -70,9 +89,10 @@ class Cohort:
         if isinstance(data, MuData):
             _check_current(data)
         with quiet_mudata():
-            self.data = data.copy() if copy else data
+            self.data: Any = data.copy() if copy else data
         self.copied = copy
         self.names: pd.Index = data.obs_names
+        self.steps = Steps(self)
         remembered = data.uns.get(keys.REGISTRY, {})
         self.batch_key: str = batch_key or remembered.get("batch_key", keys.KIND)
         self.tumor_label: str = str(remembered.get("tumor_label", keys.TUMOR) if tumor_label is None else tumor_label)
@@ -87,7 +107,7 @@ class Cohort:
                 f"There is no column {self.batch_key!r} that tells tumors from models. "
                 "Build the object with `oa.pp.combine`, or name your own column with `batch_key=`."
             )
-        kind = self.column(self.batch_key)
+        kind = self.column(self.batch_key, check=False)
         if kind.isna().any():
             raise ValueError(
                 f"Column {self.batch_key!r} is empty for {some(self.names[kind.isna()])}. Fill it in, or drop them."
@@ -132,9 +152,7 @@ class Cohort:
 
     def sides(self, adata: AnnData, layer: str | None = None) -> tuple["Side", "Side"]:
         """Split a modality into its tumors and its models. Either may be empty; see :meth:`require_both`."""
-        if layer is not None and layer not in adata.layers:
-            raise missing(layer, "layers", [key for key in adata.layers if key])
-        matrix = adata.X if layer is None else adata.layers[layer]
+        matrix = adata.X if layer is None else self.read("layers", layer, adata)
         if matrix is None:
             raise ValueError("The data has no matrix in `.X`. Put the measured values there.")
         is_tumor = self.kinds_in(adata) == self.tumor_label
@@ -162,8 +180,10 @@ class Cohort:
         """Return the `obs` column that goes by the first of some names, whatever its case and punctuation."""
         return headers.find([name for part in (self.data, *self.modalities.values()) for name in part.obs], names)
 
-    def column(self, name: str) -> pd.Series:
+    def column(self, name: str, *, check: bool = True) -> pd.Series:
         """Return an `obs` column for all samples: the global one, or else one pieced together from the modalities."""
+        if check:
+            self.steps.check("obs", name)
         if name in self.data.obs:
             return self.data.obs[name]
         parts = [adata.obs[name].dropna() for adata in self.modalities.values() if name in adata.obs]
@@ -172,9 +192,9 @@ class Cohort:
         joined = pd.concat([part for part in parts if len(part)] or parts[:1])
         return joined[~joined.index.duplicated()].reindex(self.names)
 
-    def labels(self, name: str) -> pd.Series:
+    def labels(self, name: str, *, check: bool = True) -> pd.Series:
         """Return an `obs` column as text, with NaN where it is missing or blank."""
-        column = self.column(name)
+        column = self.column(name, check=check)
         if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():  # a gap turns 1, 2, 3 into floats
             column = column.astype("Int64")
         text = column.astype(str).astype(object)
@@ -182,9 +202,7 @@ class Cohort:
 
     def obsm(self, key: str) -> pd.DataFrame:
         """Return the rows of an `obsm` entry that are not wholly NaN, by sample name."""
-        if key not in self.data.obsm:
-            raise missing(key, "obsm", list(self.data.obsm))
-        value = self.data.obsm[key]
+        value = self.read("obsm", key)
         if not isinstance(value, pd.DataFrame):
             value = pd.DataFrame(np.asarray(value), index=self.names)
         # Neither library checks a frame's index against the samples.
@@ -192,9 +210,24 @@ class Cohort:
 
     def uns(self, key: str) -> Mapping[str, Any]:
         """Return what a step stored in `uns`."""
-        if key not in self.data.uns:
-            raise missing(key, "uns", list(self.data.uns))
-        return self.data.uns[key]
+        return self.read("uns", key)
+
+    def read(self, attribute: str, key: str, adata: AnnData | None = None) -> Any:
+        """Return an entry of the whole object, or of a modality. One that is absent or stale is refused."""
+        entries = getattr(self.data if adata is None else adata, attribute)
+        if key not in entries:
+            raise missing(key, attribute, [name for name in entries if name])
+        self.steps.check(attribute, key)
+        return entries[key]
+
+    def params(self, key: str) -> dict[str, Any]:
+        """Return the parameters with which a step was last run, stale or not; none if it never was."""
+        stored = self.data.uns.get(key, {}).get("params", {})
+        return {name: value.item() if isinstance(value, np.generic) else value for name, value in stored.items()}
+
+    def alignment_of(self, key: str) -> str:
+        """Return the alignment that a similarity or a map was made from; the usual one if it names none."""
+        return self.params(key).get("alignment") or keys.ALIGNED
 
     def select_tumors(self, selection: Selection | None) -> pd.Index:
         """Return the tumors picked by a mask, names, one name, or a mapping of `obs` columns to values."""

@@ -14,7 +14,7 @@ from oncoalign._core.stats.anova import Groups, summarize
 from oncoalign._data.cohort import Cohort
 from oncoalign._data.scales import check_expression
 from oncoalign._data.storable import storable
-from oncoalign._data.store import store
+from oncoalign._data.store import Step, store
 from oncoalign._utils.checks import check_choice
 from oncoalign._utils.errors import InputError
 
@@ -55,6 +55,7 @@ class Expression:
         checksums = check_expression(self.rows, self.names, f"modality {modality!r}")
         text = "\t".join([cohort.tumor_label, *self.names.tolist(), *self.kind, *self.genes.tolist()])
         self.fingerprint = hashlib.sha256(text.encode() + checksums.tobytes()).hexdigest()
+        cohort.steps.inputs(modality, even_lazy=True)
         self._groups: dict[bytes, Groups] = {}
 
     @property
@@ -68,22 +69,26 @@ class Expression:
 
     def is_current(self, key: str) -> bool:
         """Say whether the stored step `key` was fitted on this very data."""
-        return self.cohort.data.uns.get(key, {}).get("fingerprint") == self.fingerprint
+        return self.cohort.data.uns.get(key, {}).get("fingerprint") == self.fingerprint and not self.cohort.steps.stale(
+            key
+        )
 
     def params(self, key: str) -> dict[str, Any]:
         """Return the parameters with which step `key` was last run; none if it never was."""
-        stored = self.cohort.data.uns.get(key, {}).get("params", {})
-        return {name: v.item() if isinstance(v, np.generic) else v for name, v in stored.items() if name != "modality"}
+        return {name: value for name, value in self.cohort.params(key).items() if name != "modality"}
 
-    def store(self, key: str, params: Mapping[str, Any], info: Mapping[str, Any] | None = None, **slots: Any) -> None:
+    def store(
+        self, step: Step | str, params: Mapping[str, Any], info: Mapping[str, Any] | None = None, **slots: Any
+    ) -> None:
         """Store a step that was fitted on this data."""
         info = {"fingerprint": self.fingerprint, **(info or {})}
         params = {**params, "modality": self.modality}
-        store(self.cohort, key, params=params, info=info, modality=self.modality, **slots)
+        store(self.cohort, step, params=params, reads=[self.modality], info=info, modality=self.modality, **slots)
 
     def groups(self, mask: np.ndarray, column: str) -> tuple[np.ndarray, Groups]:
         """Group the masked samples by kind and by an `obs` column; return their group numbers and the summary."""
-        values = self.cohort.labels(column).loc[self.names[mask]]
+        # Clusters of an earlier alignment are a fair grouping, though this fit outdates them.
+        values = self.cohort.labels(column, check=False).loc[self.names[mask]]
         if values.isna().any():
             raise InputError(f"Column {column!r} is empty for some samples.", "Fill it in, or leave out {}.", "groupby")
         labels = pd.factorize(self.kind[mask] + "\t" + values.to_numpy())[0]

@@ -21,7 +21,6 @@ X_CPCA = "X_cpca"
 CPCS = "cPCs"
 ALIGNED = "aligned"
 X_ALIGNED = "X_aligned"
-ALIGNED_PCS = "aligned_PCs"
 MNN_PAIRS = "mnn_pairs"
 MEAN_CORRECTION = "mean_correction"
 SIMILARITY = "similarity"
@@ -47,6 +46,9 @@ PATHWAY_SIMILARITY = "pathway_similarity"
 
 SIMULATED = "simulated"
 
+#: Ends the key of the step that carries labels to the tumors, whose columns are those of the models' calls.
+OF_TUMORS = "_of_tumors"
+
 
 def pred(label: str) -> str:
     """Column of the calls for `label`."""
@@ -61,6 +63,16 @@ def confidence(label: str) -> str:
 def unmatched(label: str) -> str:
     """Column that flags samples which resemble none of the labelled ones."""
     return f"{label}_unmatched"
+
+
+def embedding(alignment: str) -> str:
+    """Key of an alignment's joint space."""
+    return f"X_{alignment}"
+
+
+def beside(key: str, usual: str, name: str) -> str:
+    """Key of a step's side result: `name` itself under the step's `usual` key, and prefixed under another."""
+    return name if key == usual else f"{key}_{name}"
 
 
 def per_modality(key: str, modality: str) -> str:
@@ -84,6 +96,8 @@ MADE_BY = {
     X_ALIGNED: "oa.tl.align(data)",
     MEAN_CORRECTION: "oa.tl.align(data)",
     SIMILARITY: "oa.tl.similarity(data)",
+    UMAP: "oa.tl.umap(data)",
+    UMAP_UNALIGNED: "oa.tl.umap(data, aligned=False)",
     X_UMAP: "oa.tl.umap(data)",
     X_UMAP_UNALIGNED: "oa.tl.umap(data, aligned=False)",
     X_UNALIGNED: "oa.tl.umap(data, aligned=False)",
@@ -96,6 +110,9 @@ MADE_BY = {
     RNA_PROFILES: "oa.tl.deconvolve_expression(data)",
     PATHWAY_SIMILARITY: "oa.tl.pathway_similarity(data, gene_sets=...)",
 }
+
+#: No other step's `key_added` may be one of these. Any similarity can take the place of another.
+RESERVED = {REGISTRY, COMBINE, REFERENCE, *MADE_BY} - {SIMILARITY, PATHWAY_SIMILARITY}
 
 
 def made_by(key: str) -> str | None:

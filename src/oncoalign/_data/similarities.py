@@ -1,6 +1,6 @@
 """A tumors-by-models block of scores, to and from its sparse form in `obsp`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from oncoalign._core.arrays.blocks import row_slices
-from oncoalign._data.cohort import Cohort, missing
+from oncoalign._data.cohort import Cohort
 from oncoalign._utils.checks import check_fits
 
 #: A float32 score, its column index, and the dense block that it is made from.
@@ -36,10 +36,8 @@ def to_obsp(cohort: Cohort, scores: np.ndarray, tumors: pd.Index, models: pd.Ind
 
 def stored_pairs(cohort: Cohort, key: str) -> sparse.csr_matrix:
     """Return the stored scores as a sparse block of all tumors by all models."""
-    if key not in cohort.data.obsp:
-        raise missing(key, "obsp", list(cohort.data.obsp))
+    matrix = cohort.read("obsp", key)
     cohort.require_both()
-    matrix = cohort.data.obsp[key]
     if not sparse.issparse(matrix):
         block = np.asarray(matrix)[np.ix_(cohort.is_tumor, ~cohort.is_tumor)]
         present = np.nonzero(~np.isnan(block))
@@ -56,14 +54,14 @@ def from_obsp(cohort: Cohort, key: str) -> pd.DataFrame:
     return pd.DataFrame(scores, index=cohort.tumors, columns=cohort.models, copy=False)
 
 
-def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Iterator[np.ndarray]:
-    """Yield the stored scores a few tumors, or a few models, at a time, so that a thinned similarity stays small."""
+def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Callable[[], Iterator[np.ndarray]]:
+    """Return a function that yields the scores a few tumors or models at a time, so that thinned ones stay small."""
     whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
     scores: Any = stored_pairs(cohort, key) if whole is None else whole
     if of_models:
         scores = scores.T.tocsr() if whole is None else scores.T
-    for part in row_slices(scores.shape[0], 4 * scores.shape[1]):
-        yield _with_nan(scores[part]) if whole is None else np.array(scores[part], order="C")
+    dense = _with_nan if whole is None else np.ascontiguousarray
+    return lambda: (dense(scores[part]) for part in row_slices(scores.shape[0], 4 * scores.shape[1]))
 
 
 def _with_nan(block: sparse.csr_matrix) -> np.ndarray:
@@ -74,7 +72,7 @@ def _with_nan(block: sparse.csr_matrix) -> np.ndarray:
 
 def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray | None:
     """Read the usual case, in which every pair and nothing else is stored, without a copy."""
-    matrix = cohort.data.obsp.get(key)
+    matrix = cohort.read("obsp", key)
     if (
         sparse.issparse(matrix)
         and matrix.format == "csr"

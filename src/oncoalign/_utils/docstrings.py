@@ -17,6 +17,8 @@ SHARED = {
         ' By default the one that earlier steps used, or `"tumor"`.'
     ),
     "key": "key\n    The similarity in `obsp` to use.",
+    "alignment": "alignment\n    The alignment to use: the `key_added` that :func:`oncoalign.tl.align` was given.",
+    "calls": "key\n    The `key_added` that :func:`oncoalign.tl.classify` was given, if any.",
     "key_added": "key_added\n    The key under which the result is stored.",
     "tumors": (
         "tumors\n    The tumors to consider: a boolean mask, sample names, one name, or a mapping such as"

@@ -23,6 +23,7 @@ def agreement(
     data: Data,
     label: str = "lineage",
     *,
+    key: str | None = None,
     by_label: bool = False,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -37,6 +38,7 @@ def agreement(
     %(data)s
     label
         The `obs` column that was classified.
+    %(calls)s
     by_label
         Return one row for each label.
     %(kinds)s
@@ -58,7 +60,10 @@ def agreement(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)
-    table = agreement_by_label(cohort.labels(keys.pred(label)), labels[cohort.is_tumor], labels[~cohort.is_tumor])
+    called = cohort.labels(keys.pred(key or label))
+    if called[~cohort.is_tumor].isna().all() and called.notna().any():
+        raise ValueError(f"Only tumors have calls for {label!r}. Run `{keys.made_by(keys.pred(label))}` first.")
+    table = agreement_by_label(called, labels[cohort.is_tumor], labels[~cohort.is_tumor])
     return table.rename_axis(label) if by_label else summarize_agreement(table)
 
 
@@ -90,6 +95,7 @@ def calibration_error(
     data: Data,
     label: str = "lineage",
     *,
+    key: str | None = None,
     n_bins: int = 10,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -103,6 +109,7 @@ def calibration_error(
     %(data)s
     label
         The `obs` column that was classified.
+    %(calls)s
     n_bins
         The number of equally wide bins of confidence.
     %(kinds)s
@@ -123,8 +130,8 @@ def calibration_error(
     """
     check_count("n_bins", n_bins)
     cohort = Cohort(data, batch_key, tumor_label)
-    truth, called = cohort.labels(label), cohort.labels(keys.pred(label))
-    confidence = cohort.column(keys.confidence(label)).astype(float)
+    truth, called = cohort.labels(label), cohort.labels(keys.pred(key or label))
+    confidence = cohort.column(keys.confidence(key or label)).astype(float)
     scored = ~cohort.is_tumor & truth.notna() & called.notna() & confidence.notna()
     if not scored.any():
         raise ValueError(f"No model has both a call and an annotation in column {label!r}. Annotate some models.")
@@ -273,6 +280,7 @@ def mixing(
     data: Data,
     *,
     k: int = 25,
+    alignment: str = keys.ALIGNED,
     modality: str = keys.RNA,
     seed: int = 0,
     batch_key: str | None = None,
@@ -288,6 +296,7 @@ def mixing(
     %(data)s
     k
         The number of neighbours.
+    %(alignment)s
     %(modality)s
     %(seed)s
     %(kinds)s
@@ -298,7 +307,7 @@ def mixing(
     """
     check_count("k", k)
     cohort = Cohort(data, batch_key, tumor_label)
-    after = cohort.obsm(keys.X_ALIGNED)
+    after = cohort.obsm(keys.embedding(alignment))
     if keys.X_UNALIGNED in data.obsm:
         before = cohort.obsm(keys.X_UNALIGNED)
     else:

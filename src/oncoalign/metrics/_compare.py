@@ -16,7 +16,7 @@ from oncoalign._utils.checks import check_choice
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import progress
 from oncoalign.metrics._alignment import agreement_by_label, match_auc_of, purity_bias_of, summarize_agreement
-from oncoalign.metrics._methods import BUILT_IN, PATHWAY_SCORES, Method, Settings, stand_in
+from oncoalign.metrics._methods import BUILT_IN, PATHWAY_SCORES, SCRATCH, Method, Settings, stand_in
 
 CLASSIFIERS: dict[str, Flavor] = {"agreement": None, "vote_agreement": "celligner"}
 
@@ -103,8 +103,8 @@ def compare_methods(
             if flavor and method == "gene_pair_forest":
                 called = scores.dropna(axis=1, how="all").idxmax().map(labels)
             else:
-                tl.classify(scratch.data, label, key=key, flavor=flavor)
-                called = scratch.labels(keys.pred(label))
+                tl.classify(scratch.data, label, key=key, flavor=flavor, key_added=SCRATCH)
+                called = scratch.labels(keys.pred(SCRATCH))
             summary = summarize_agreement(agreement_by_label(called, *sides))
             row |= {column: summary["overall"], f"{column}_per_label": summary["per_label"]}
         row |= {"match_auc": np.nan, "purity_bias": np.nan}

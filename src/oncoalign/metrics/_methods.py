@@ -22,6 +22,8 @@ Method: TypeAlias = str | Callable[[Data], pd.DataFrame]
 ALIGNMENTS: dict[str, Any] = {"oncoalign": None, "celligner": "celligner"}
 PATHWAY_SCORES: dict[str, Any] = {"pathway": None, "ctdpathsim": "ctdpathsim"}
 BUILT_IN = (*ALIGNMENTS, *PATHWAY_SCORES, *BASELINES)
+#: A key of its own, so that a method inherits nothing from a stored result.
+SCRATCH = "_compared"
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Settings:
 
     def run(self, data: Data, method: Method) -> str:
         """Put the method's similarity into `data`, unless it names a stored one, and return its key."""
-        key = keys.SIMILARITY
+        key = SCRATCH
         if not isinstance(method, str):
             data.obsp[key] = _as_obsp(Cohort(data), method(data))
         elif method in ALIGNMENTS:
@@ -51,8 +53,7 @@ class Settings:
             tl.similarity(data, flavor=ALIGNMENTS[method], modality=self.modality, key_added=key)
         elif method in PATHWAY_SCORES:
             flavor = PATHWAY_SCORES[method]
-            tl.pathway_similarity(data, gene_sets=self.gene_sets, drivers=self.drivers, flavor=flavor)
-            return keys.PATHWAY_SIMILARITY
+            tl.pathway_similarity(data, gene_sets=self.gene_sets, drivers=self.drivers, flavor=flavor, key_added=key)
         elif method in BASELINES:
             if method == "euclidean":
                 tl.align(data, flavor="celligner", modality=self.modality, seed=self.seed)
@@ -75,7 +76,7 @@ def _as_obsp(cohort: Cohort, scores: pd.DataFrame) -> Any:
 
 
 def stand_in(cohort: Cohort) -> Data:
-    """Return an object with the same entries, sharing their arrays, in which results can be stored and removed."""
+    """Return an object with the same entries, sharing their arrays, in which results can be stored."""
     data = cohort.data
     with quiet_mudata():
         if isinstance(data, MuData):

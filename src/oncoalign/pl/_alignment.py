@@ -18,9 +18,9 @@ _TITLES = {False: "Before alignment", True: "After alignment"}
 
 
 def _draw_maps(
-    cohort: Cohort, color: str, stages: Sequence[bool], ax: Sequence[Axes] | None, names: bool
+    cohort: Cohort, color: str, stages: Sequence[bool], ax: Sequence[Axes] | None, names: bool, key: str | None
 ) -> list[Axes]:
-    maps = [cohort.obsm(_BASES[aligned]) for aligned in stages]
+    maps = [cohort.obsm(key if key and aligned == stages[-1] else _BASES[aligned]) for aligned in stages]
     colors = _map.coloring(cohort, color)
     if ax is None:
         from matplotlib import pyplot as plt
@@ -45,6 +45,7 @@ def embedding(
     color: str | None = None,
     *,
     aligned: bool = True,
+    key: str | None = None,
     annotate: bool = True,
     ax: Axes | None = None,
     batch_key: str | None = None,
@@ -59,6 +60,8 @@ def embedding(
         The `obs` column, of labels or numbers, that gives the colours. By default `"lineage"`, or else the kind.
     aligned
         Draw the map after the alignment, or the one before it.
+    key
+        The `key_added` that :func:`oncoalign.tl.umap` was given, if any.
     annotate
         Write each label beside its group. A label whose samples are scattered is only in the legend.
     %(ax)s
@@ -78,7 +81,9 @@ def embedding(
     'UMAP 1'
     """
     cohort = Cohort(data, batch_key, tumor_label)
-    return _draw_maps(cohort, color or _default_color(cohort), [aligned], None if ax is None else [ax], annotate)[0]
+    return _draw_maps(cohort, color or _default_color(cohort), [aligned], None if ax is None else [ax], annotate, key)[
+        0
+    ]
 
 
 @documented
@@ -86,6 +91,7 @@ def before_after(
     data: Data,
     color: str | None = None,
     *,
+    key: str | None = None,
     annotate: bool = True,
     ax: Sequence[Axes] | None = None,
     batch_key: str | None = None,
@@ -98,6 +104,8 @@ def before_after(
     %(data)s
     color
         The `obs` column, of labels or numbers, that gives the colours. By default `"lineage"`, or else the kind.
+    key
+        The `key_added` that :func:`oncoalign.tl.umap` was given, if any.
     annotate
         Write each label beside its group.
     ax
@@ -111,7 +119,7 @@ def before_after(
     if ax is not None and np.shape(np.asarray(ax, dtype=object)) != (2,):
         raise ValueError("`ax` must be two axes, as from `plt.subplots(1, 2)`. For one map, use `oa.pl.embedding`.")
     cohort = Cohort(data, batch_key, tumor_label)
-    return _draw_maps(cohort, color or _default_color(cohort), [False, True], ax, annotate)
+    return _draw_maps(cohort, color or _default_color(cohort), [False, True], ax, annotate, key)
 
 
 def _default_color(cohort: Cohort) -> str:
@@ -193,6 +201,7 @@ def classification(
     data: Data,
     label: str = "lineage",
     *,
+    key: str | None = None,
     ax: Axes | None = None,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -206,6 +215,7 @@ def classification(
     %(data)s
     label
         The `obs` column that was classified.
+    %(calls)s
     %(ax)s
     %(kinds)s
 
@@ -215,7 +225,7 @@ def classification(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)
-    called = cohort.labels(keys.pred(label))[~cohort.is_tumor]
+    called = cohort.labels(keys.pred(key or label))[~cohort.is_tumor]
     counts = pd.crosstab(labels[~cohort.is_tumor].fillna("not annotated"), called)
     if counts.empty:
         raise ValueError(f"No model has a call for {label!r}. Run `{keys.made_by(keys.pred(label))}` first.")

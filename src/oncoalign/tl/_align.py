@@ -3,10 +3,11 @@
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.expression import Expression, Flavor
+from oncoalign._data.store import claim
 from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import N_PCS
 from oncoalign.tl._cpca import N_COMPS, fit_cpca
-from oncoalign.tl._mnn_align import check_options, fit_alignment
+from oncoalign.tl._mnn_align import check_options, fit_alignment, slots
 
 
 @documented
@@ -20,14 +21,13 @@ def align(
     k_models: int | None = None,
     n_pcs: int = N_PCS,
     seed: int = 0,
+    key_added: str = keys.ALIGNED,
     modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
 ) -> Data | None:
     """Align tumors and models of any number of kinds: :func:`cpca`, then :func:`mnn_align`.
-
-    Results that rest on an earlier alignment, such as its similarity and calls, are removed.
 
     Parameters
     ----------
@@ -38,6 +38,8 @@ def align(
     k_tumors, k_models, n_pcs
         As in :func:`mnn_align`.
     %(seed)s
+    key_added
+        As in :func:`mnn_align`. Give a name of its own to keep this alignment beside another.
     %(modality)s
     %(kinds)s
     %(copy)s
@@ -56,7 +58,9 @@ def align(
     (750, 70)
     """
     check_options(flavor, k_tumors, k_models, n_pcs)
-    expression = Expression(Cohort(data, batch_key, tumor_label, copy=copy), modality)
+    cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    step = claim(cohort, key_added, align, locals(), **slots(key_added))
+    expression = Expression(cohort, modality)
     fit_cpca(expression, flavor=flavor, n_comps=n_comps, groupby=groupby, seed=seed)
-    fit_alignment(expression, flavor=flavor, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
-    return expression.cohort.result
+    fit_alignment(expression, step, flavor=flavor, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
+    return cohort.result

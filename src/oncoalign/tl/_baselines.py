@@ -12,7 +12,7 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Side
 from oncoalign._data.scales import check_expression
 from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_choice, check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import some
@@ -26,6 +26,7 @@ def rival_similarity(
     label: str = "lineage",
     purity: str = "purity",
     modality: str = keys.RNA,
+    alignment: str = keys.ALIGNED,
     key_added: str | None = None,
     seed: int = 0,
     batch_key: str | None = None,
@@ -54,6 +55,8 @@ def rival_similarity(
         The `obs` column of the tumors' purity, for `"yu"`.
     modality
         The modality that holds log2(x+1) expression or, for `"jaccard"`, events as 0 and 1. Not used for an AnnData.
+    alignment
+        The alignment for `"euclidean"`.
     key_added
         The key under which the result is stored. By default the method's name.
     %(seed)s
@@ -74,6 +77,8 @@ def rival_similarity(
     """
     check_choice("method", method, BASELINES)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    key = method if key_added is None else key_added
+    step = claim(cohort, key, rival_similarity, locals(), obsp=[key])
     adata = cohort.modality(modality)
     cohort.require_both(adata)
     tumors, models = cohort.sides(adata)
@@ -98,14 +103,14 @@ def rival_similarity(
         case "tc":
             scores = similarities.tc(tumors, models)
         case "euclidean":
-            scores = _closeness(cohort.obsm(keys.X_ALIGNED), tumors, models)
+            scores, params["alignment"] = _closeness(cohort.obsm(keys.embedding(alignment)), tumors, models), alignment
         case "jaccard":
             scores = similarities.jaccard(_events(tumors), _events(models))
         case "gene_pair_forest":
             scores, params["label"] = _forest(cohort, label, tumors, models, seed), label
-    key = method if key_added is None else key_added
-    needs = [keys.ALIGNED] if method == "euclidean" else []
-    store(cohort, key, params=params, needs=needs, obsp={key: to_obsp(cohort, scores, tumors.names, models.names)})
+    needs = cohort.steps.writers("obsm", keys.embedding(alignment)) if method == "euclidean" else []
+    obsp = {key: to_obsp(cohort, scores, tumors.names, models.names)}
+    store(cohort, step, params=params, needs=needs, reads=[modality], obsp=obsp)
     return cohort.result
 
 

@@ -1,7 +1,6 @@
 """Carry labels from tumors to models, or from models to tumors."""
 
 from collections.abc import Iterable
-from functools import partial, reduce
 from typing import Literal
 
 import numpy as np
@@ -14,7 +13,7 @@ from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.expression import Flavor, check_flavor
 from oncoalign._data.similarities import row_blocks
 from oncoalign._data.storable import text_index
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
@@ -32,6 +31,7 @@ def classify(
     flavor: Flavor = None,
     to: Literal["models", "tumors"] = "models",
     k: int | None = None,
+    key_added: str | None = None,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -50,16 +50,18 @@ def classify(
     %(key)s
     %(flavor)s
     to
-        `"tumors"` goes the other way: it carries the models' labels to the tumors.
+        `"tumors"` goes the other way: it carries the models' labels to the tumors. The models' calls stay as they are.
     k
         The number of voters. By default 25 tumors, or 5 models.
+    key_added
+        What the columns' names begin with. By default the label.
     %(kinds)s
     %(copy)s
 
     Returns
     -------
     `obs["<label>_pred"]`
-        The call. It is missing on the side that gave the labels, and for a sample that has no similarity.
+        The call. It is missing on a side that was never called, and for a sample that has no similarity.
     `obs["<label>_confidence"]`
         The chance that the call agrees with a correct annotation, calibrated for lineages of cell lines on the default
         similarity. In the published method, the share of the votes.
@@ -79,22 +81,24 @@ def classify(
     check_flavor(flavor)
     check_choice("to", to, VOTERS)
     check_count("k", k)
-    k = k or VOTERS[to]
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    name = label if key_added is None else key_added
+    names = [column(name) for column in (keys.pred, keys.confidence, keys.unmatched)]
+    step = claim(cohort, names[0] + keys.OF_TUMORS * (to == "tumors"), classify, locals(), obs=names)
+    k = k or VOTERS[to]
     givers, takers = (cohort.tumors, cohort.models) if to == "models" else (cohort.models, cohort.tumors)
     labels = cohort.labels(label)[givers]
 
-    blocks = partial(row_blocks, cohort, key, of_models=to == "models")
-    scored = reduce(np.logical_or, (~np.isnan(block).all(axis=0) for block in blocks()))
+    blocks = row_blocks(cohort, key, of_models=to == "models")
+    noise = cohort.data.uns.get(key, {}).get("noise", 0.0)
+    scored, centre, spread = _survey(blocks(), on_scale=bool(noise))
     voters = np.flatnonzero(labels.notna() & scored)
     if not len(voters):
         side = "tumor" if to == "models" else "model"
         raise InputError(
             f"No {side} with a similarity has a label in column {label!r}. Label some.", "Or check {}.", "to"
         )
-    noise = cohort.data.uns.get(key, {}).get("noise", 0.0)
-    centre, spread = (0.0, classifier.TYPICAL_SPREAD) if noise else _mean_and_spread(blocks())
-    classes, names = pd.factorize(labels.iloc[voters], sort=True)
+    classes, class_names = pd.factorize(labels.iloc[voters], sort=True)
 
     parts = []
     for block in blocks():
@@ -102,19 +106,29 @@ def classify(
         calls = classifier.call(scores, classes, k=k, by_vote=flavor == "celligner", noise=noise)
         parts.append((*calls, ~np.isnan(scores).all(axis=1)))
     *columns, called = join(parts)
-    obs = call_columns(label, classifier.Calls(*(column[called] for column in columns)), names, takers[called])
+    obs = call_columns(name, classifier.Calls(*(column[called] for column in columns)), class_names, takers[called])
+    for column in filter(cohort.has_column, names):
+        is_ours = any(writer.startswith(names[0]) for writer in cohort.steps.writers("obs", column))
+        if is_ours and len(kept := cohort.column(column, check=False)[givers].dropna()):
+            obs[column] = pd.concat([kept.astype(object), obs[column].astype(object)])
     params = {"label": label, "key": key, "flavor": flavor, "to": to, "k": k}
-    store(cohort, keys.pred(label), params=params, needs=[key], obs=obs)
+    store(cohort, step, params=params, needs=cohort.steps.writers("obsp", key), obs=obs)
     return cohort.result
 
 
-def _mean_and_spread(blocks: Iterable[np.ndarray]) -> tuple[float, float]:
-    moments = np.zeros(3)
+def _survey(blocks: Iterable[np.ndarray], *, on_scale: bool) -> tuple[np.ndarray, float, float]:
+    """Return which columns have a score, and the scores' mean and spread unless they are on the default scale."""
+    scored, moments = np.array(False), np.zeros(3)
     for block in blocks:
-        values = block[~np.isnan(block)].astype(np.float64)
-        moments += np.array([len(values), values.sum(), values @ values])
+        present = ~np.isnan(block)
+        scored = scored | present.any(axis=0)
+        if not on_scale:
+            values = block[present].astype(np.float64)
+            moments += np.array([len(values), values.sum(), values @ values])
+    if not moments[0]:
+        return scored, 0.0, classifier.TYPICAL_SPREAD
     _, mean, square = moments / moments[0]
-    return float(mean), float(np.sqrt(max(square - mean**2, 0))) or 1.0
+    return scored, float(mean), float(np.sqrt(max(square - mean**2, 0))) or 1.0
 
 
 def call_columns(label: str, calls: classifier.Calls, classes: pd.Index, samples: pd.Index) -> dict[str, pd.Series]:

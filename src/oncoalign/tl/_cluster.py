@@ -166,7 +166,7 @@ def _select_genes(expression: Expression, *, n_top: int = N_TOP_GENES, groupby: 
     expression.store(
         keys.SELECTED,
         {"n_top": n_top, "groupby": groupby},
-        needs=[column],
+        needs=[] if groupby else [column],
         var={keys.SELECTED: np.any([anova.top_genes(scores, n_top) for scores in f.values()], axis=0)},
         varm={keys.F_STATISTIC: expression.by_gene(f)},
     )

@@ -83,7 +83,7 @@ def fit_cpca(expression: Expression, *, flavor: Flavor, n_comps: int, groupby: s
         keys.CPCA,
         {"flavor": flavor, "n_comps": n_comps, "groupby": groupby, "seed": seed},
         {"eigenvalues": values},
-        needs=[column],
+        needs=[] if groupby else [column],
         embeddings={keys.X_CPCA: expression.rows.stack(times, vectors)},
         varm={keys.CPCS: vectors},
     )

@@ -66,6 +66,7 @@ def deconvolve_expression(
         keys.RNA_PROFILES,
         params={"modality": modality, "n_tumors": len(names)},
         needs=[keys.PROPORTIONS],
+        reads=[modality],
         modality=modality,
         varm={keys.RNA_PROFILES: pd.DataFrame(profiles.T, adata.var_names, proportions.columns.astype(str))},
     )

@@ -15,7 +15,7 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.reference_cells import ReferenceCells
 from oncoalign._data.storable import storable
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._data.tumor_betas import MAX_P, TumorBetas, check_enough_tumors
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
@@ -86,7 +86,8 @@ def deconvolve_methylation(
         Samples by components: `cancer_1`, ... and the cell types (or `normal_1`, ...). In the published flavor each
         is named after the cell type that it matches, or else `component_1`, ...
     `obs["cancer_fraction"]`
-        The sum of the cancer components. Not in the published flavor.
+        The sum of the cancer components. Not in the published flavor. A column of your own by that name is kept as
+        `obs["input_cancer_fraction"]`.
     `varm["meth_profiles"]` of the modality
         All features by components.
     `uns["proportions"]`
@@ -108,6 +109,7 @@ def deconvolve_methylation(
     if flavor is None and init is not None:
         raise ValueError('`init` belongs to the published method. Add `flavor="ctdpathsim"`, or leave `init` out.')
     cohort = Cohort(data, batch_key, tumor_label, copy=copy, all_tumors_by_default=True)
+    step = claim(cohort, keys.PROPORTIONS, deconvolve_methylation, locals())
     tumors = TumorBetas(cohort, modality)
     cells = None if reference is None else ReferenceCells.read(reference, cell_type_key, tumors.usable)
     betas = tumors.read(tumors.choose(markers, cells, n_markers, published=flavor is not None))
@@ -133,7 +135,8 @@ def deconvolve_methylation(
     params = {"flavor": flavor, "modality": tumors.modality, "n_components": len(names), "n_markers": n_markers}
     store(
         cohort,
-        keys.PROPORTIONS,
+        step,
+        reads=[tumors.modality],
         params={**params, "init": "given" if isinstance(init, pd.DataFrame) else init, "seed": seed},
         info=info,
         obs={keys.CANCER_FRACTION: proportions.iloc[:, :n_cancer].sum(axis=1).clip(upper=1)} if n_cancer else None,

@@ -1,14 +1,17 @@
 """The joint map and its clusters."""
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from oncoalign._core.linalg import clusters
+from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
 from oncoalign._core.linalg.pca import pca
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.expression import Expression
 from oncoalign._data.storable import text_index
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import N_NEIGHBORS, N_PCS, RESOLUTION, check_clustering
@@ -22,6 +25,8 @@ def umap(
     n_neighbors: int = 10,
     min_dist: float = 0.5,
     seed: int = 0,
+    alignment: str = keys.ALIGNED,
+    key_added: str | None = None,
     modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -37,6 +42,9 @@ def umap(
     n_neighbors, min_dist
         UMAP's parameters.
     %(seed)s
+    %(alignment)s
+    key_added
+        The map's key in `obsm`. scanpy then finds its graph with `neighbors_key="<key_added>_neighbors"`.
     %(modality)s
     %(kinds)s
     %(copy)s
@@ -45,6 +53,8 @@ def umap(
     -------
     `obsm["X_umap"]`
         The map of `obsm["X_aligned"]`. A sample without expression has NaN.
+    `obsp["distances"]`, `obsp["connectivities"]`, `uns["neighbors"]` of the modality
+        Its neighbour graph, as scanpy stores one.
     `obsm["X_umap_unaligned"]`, `obsm["X_unaligned"]`
         With `aligned=False`: the map, and the principal components that it was made from.
 
@@ -57,21 +67,54 @@ def umap(
     >>> mdata.obsm["X_umap"].shape
     (750, 2)
     """
+    from oncoalign._core.linalg.umap import fuzzy_graph
     from oncoalign._core.linalg.umap import umap as lay_out
 
     check_count("n_neighbors", n_neighbors, 2)
     if not 0 <= min_dist <= 1:
         raise ValueError(f"`min_dist` must lie between 0 and 1, not {min_dist!r}.")
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    usual, name = (keys.UMAP, keys.X_UMAP) if aligned else (keys.UMAP_UNALIGNED, keys.X_UMAP_UNALIGNED)
+    key = usual if key_added is None else key_added
+    name = name if key == usual else key
+    space, record, *graphs = (
+        keys.beside(key, usual, n) for n in (keys.X_UNALIGNED, "neighbors", "distances", "connectivities")
+    )
+    slots = {"obsm": [name], "obsp": graphs, "uns": [record]} if aligned else {"obsm": [name, space]}
+    step = claim(cohort, key, umap, locals(), **slots)
     if aligned:
-        points = cohort.obsm(keys.X_ALIGNED).loc[cohort.modality(modality).obs_names].to_numpy()
-        key, name, embeddings = keys.UMAP, keys.X_UMAP, {}
+        space = keys.embedding(alignment)
+        points = cohort.obsm(space).loc[cohort.modality(modality).obs_names].to_numpy()
     else:
-        points = pca(Expression(cohort, modality).rows, N_PCS, seed=seed).scores
-        key, name, embeddings = keys.UMAP_UNALIGNED, keys.X_UMAP_UNALIGNED, {keys.X_UNALIGNED: points}
-    embeddings[name] = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed)
-    params = {"n_neighbors": n_neighbors, "min_dist": min_dist, "seed": seed}
-    store(cohort, key, params=params, needs=[keys.ALIGNED] * aligned, modality=modality, embeddings=embeddings)
+        points = pca(Expression(cohort, modality).rows, N_PCS, n_iter=1, seed=seed).scores
+    indices, distances = neighbor_graph(points, n_neighbors, seed=seed)
+    graph = fuzzy_graph(indices, distances)
+    layout = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed, graph=graph)
+    params = {
+        "n_neighbors": n_neighbors,
+        "min_dist": min_dist,
+        "seed": seed,
+        "alignment": alignment if aligned else None,
+    }
+    if not aligned:
+        store(
+            cohort, step, params=params, reads=[modality], modality=modality, embeddings={name: layout, space: points}
+        )
+        return cohort.result
+    # scanpy counts a sample among its own neighbours, but leaves it out of the matrix.
+    others = np.argsort(indices == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :-1]
+    nearest = as_sparse(np.take_along_axis(indices, others, 1), len(points), np.take_along_axis(distances, others, 1))
+    settings = {"n_neighbors": indices.shape[1], "method": "umap", "metric": "euclidean", "use_rep": space}
+    store(
+        cohort,
+        step,
+        params=params,
+        needs=cohort.steps.writers("obsm", space),
+        modality=modality,
+        embeddings={name: layout},
+        graphs={graphs[0]: sparse.csr_matrix(nearest), graphs[1]: sparse.csr_matrix(graph, dtype=np.float32)},
+        uns={record: {"distances_key": graphs[0], "connectivities_key": graphs[1], "params": settings}},
+    )
     return cohort.result
 
 
@@ -83,6 +126,8 @@ def leiden(
     resolution: float = RESOLUTION,
     backend: clusters.Backend = "igraph",
     seed: int = 0,
+    alignment: str = keys.ALIGNED,
+    key_added: str = keys.LEIDEN,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -95,6 +140,8 @@ def leiden(
     n_neighbors, resolution, backend
         As in :func:`cluster_kinds`; the defaults are the paper's.
     %(seed)s
+    %(alignment)s
+    %(key_added)s
     %(kinds)s
     %(copy)s
 
@@ -114,9 +161,16 @@ def leiden(
     """
     check_clustering(n_neighbors, resolution, backend)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
-    points = cohort.obsm(keys.X_ALIGNED)
+    step = claim(cohort, key_added, leiden, locals(), obs=[key_added])
+    points = cohort.obsm(space := keys.embedding(alignment))
     codes = clusters.cluster(points.to_numpy(), k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
     found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(codes.max() + 1))), index=points.index)
-    params = {"n_neighbors": n_neighbors, "resolution": resolution, "backend": backend, "seed": seed}
-    store(cohort, keys.LEIDEN, params=params, needs=[keys.ALIGNED], obs={keys.LEIDEN: found})
+    params = {
+        "n_neighbors": n_neighbors,
+        "resolution": resolution,
+        "backend": backend,
+        "seed": seed,
+        "alignment": alignment,
+    }
+    store(cohort, step, params=params, needs=cohort.steps.writers("obsm", space), obs={key_added: found})
     return cohort.result

@@ -13,8 +13,9 @@ from oncoalign._core.alignment.correction import fit_frame
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg.pca import pca, weighted_sums
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.cohort import Cohort, Data, missing
 from oncoalign._data.expression import Expression, Flavor, check_flavor
+from oncoalign._data.store import Step, claim
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger
@@ -42,6 +43,7 @@ def mnn_align(
     k_models: int | None = None,
     n_pcs: int = N_PCS,
     seed: int = 0,
+    key_added: str = keys.ALIGNED,
     modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -66,6 +68,10 @@ def mnn_align(
     n_pcs
         The number of joint principal components.
     %(seed)s
+    key_added
+        The alignment's name, by which later steps take it as `alignment=`. With `"other"` the keys are
+        `layers["other"]`, `obsm["X_other"]`, `varm["other_PCs"]`, `obsp["other_mnn_pairs"]` and
+        `varm["other_mean_correction"]`.
     %(modality)s
     %(kinds)s
     %(copy)s
@@ -90,9 +96,17 @@ def mnn_align(
     >>> mdata["rna"].layers["aligned"].shape == mdata["rna"].shape
     True
     """
-    expression = Expression(Cohort(data, batch_key, tumor_label, copy=copy), modality)
-    fit_alignment(expression, flavor=flavor, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
-    return expression.cohort.result
+    cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    step = claim(cohort, key_added, mnn_align, locals(), **slots(key_added))
+    expression = Expression(cohort, modality)
+    fit_alignment(expression, step, flavor=flavor, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
+    return cohort.result
+
+
+def slots(key: str) -> dict[str, list[str]]:
+    """Return the names that an alignment writes."""
+    pairs, correction = (keys.beside(key, keys.ALIGNED, name) for name in (keys.MNN_PAIRS, keys.MEAN_CORRECTION))
+    return {"layers": [key], "obsm": [keys.embedding(key)], "obsp": [pairs], "varm": [f"{key}_PCs", correction]}
 
 
 def check_options(flavor: Flavor, k_tumors: int | None, k_models: int | None, n_pcs: int) -> None:
@@ -104,12 +118,20 @@ def check_options(flavor: Flavor, k_tumors: int | None, k_models: int | None, n_
 
 
 def fit_alignment(
-    expression: Expression, *, flavor: Flavor, k_tumors: int | None, k_models: int | None, n_pcs: int, seed: int
+    expression: Expression,
+    step: Step,
+    *,
+    flavor: Flavor,
+    k_tumors: int | None,
+    k_models: int | None,
+    n_pcs: int,
+    seed: int,
 ) -> None:
     """Run :func:`mnn_align` on checked expression."""
     check_options(flavor, k_tumors, k_models, n_pcs)
     k_tumors, k_models = k_tumors or NEIGHBORS[flavor][0], k_models or NEIGHBORS[flavor][1]
-    expression.cohort.uns(keys.CPCA)
+    if not expression.params(keys.CPCA):
+        raise missing(keys.CPCA, "uns", [])
     if not expression.is_current(keys.CPCA):
         logger.info("cpca: the data has changed, so it is fitted again")
         fit_cpca(expression, **expression.params(keys.CPCA))
@@ -131,15 +153,16 @@ def fit_alignment(
         (expression.tumors.rows[p.row], rows[p.col])
         for rows, p in zip(kinds, map(sparse.coo_array, pairs), strict=True)
     ]
+    names = slots(step.key)
     expression.store(
-        keys.ALIGNED,
+        step,
         {"flavor": flavor, "k_tumors": k_tumors, "k_models": k_models, "n_pcs": n_pcs, "seed": seed},
         {"kinds": [expression.cohort.tumor_label, *expression.model_kinds], **info},
         needs=[keys.CPCA, keys.SELECTED] if flavor else [keys.CPCA],
-        layers={keys.ALIGNED: matrix},
-        embeddings={keys.X_ALIGNED: joint.scores},
-        obsp={keys.MNN_PAIRS: _pair_matrix(expression, paired)},
-        varm={keys.ALIGNED_PCS: joint.components, keys.MEAN_CORRECTION: _mean_corrections(expression, paired)},
+        layers={step.key: matrix},
+        embeddings={keys.embedding(step.key): joint.scores},
+        obsp={names["obsp"][0]: _pair_matrix(expression, paired)},
+        varm=dict(zip(names["varm"], (joint.components, _mean_corrections(expression, paired)), strict=True)),
     )
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from oncoalign._core.linalg.clusters import cluster
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.storable import text_index
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.docstrings import documented
-from oncoalign.tl._embed import leiden
+from oncoalign.tl._cluster import N_NEIGHBORS, RESOLUTION
 
 FEWEST_MODELS = 3
 #: Clusters are merged while their centres have at least this cosine, on average.
@@ -21,6 +22,7 @@ def model_rich_clusters(
     *,
     fold: float = 5.0,
     groupby: str | None = None,
+    alignment: str = keys.ALIGNED,
     batch_key: str | None = None,
     tumor_label: str | None = None,
     copy: bool = False,
@@ -35,7 +37,8 @@ def model_rich_clusters(
     fold
         How many times larger a cluster's share of all models must be than its share of all tumors.
     groupby
-        An `obs` column of joint clusters. By default :func:`leiden` is run.
+        An `obs` column of joint clusters. By default those that :func:`leiden` would find; they are not stored.
+    %(alignment)s
     %(kinds)s
     %(copy)s
 
@@ -60,11 +63,14 @@ def model_rich_clusters(
         raise ValueError(f"`fold` must be above 1, not {fold!r}.")
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     cohort.require_both()
-    points = cohort.obsm(keys.X_ALIGNED)
-    column = groupby or keys.LEIDEN
+    step = claim(cohort, keys.MODEL_RICH, model_rich_clusters, locals())
+    points = cohort.obsm(space := keys.embedding(alignment))
+    needs = cohort.steps.writers("obsm", space)
     if groupby is None:
-        leiden(cohort.data, batch_key=batch_key, tumor_label=tumor_label)
-    clusters = cohort.labels(column)[points.index]
+        clusters = pd.Series(cluster(points.to_numpy(), k=N_NEIGHBORS, resolution=RESOLUTION), points.index).astype(str)
+    else:
+        clusters = cohort.labels(groupby)[points.index]
+        needs += [writer for writer in cohort.steps.writers("obs", groupby) if writer != step.key]
     is_model = pd.Series(points.index.isin(cohort.models), index=points.index)
     models, tumors = is_model.groupby(clusters).sum(), (~is_model).groupby(clusters).sum()
     rich = models.index[(models >= FEWEST_MODELS) & (models / models.sum() >= fold * tumors / tumors.sum())]
@@ -77,6 +83,6 @@ def model_rich_clusters(
     number = pd.Series(np.argsort(np.argsort(-sizes, kind="stable"))[merged], index=rich)
     codes = clusters.map(number).fillna(-1).astype(int)
     found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(len(sizes)))), index=points.index)
-    params = {"fold": fold, "groupby": groupby}
-    store(cohort, keys.MODEL_RICH, params=params, needs=[keys.ALIGNED, column], obs={keys.MODEL_RICH: found})
+    params = {"fold": fold, "groupby": groupby, "alignment": alignment}
+    store(cohort, step, params=params, needs=needs, obs={keys.MODEL_RICH: found})
     return cohort.result

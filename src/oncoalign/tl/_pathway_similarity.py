@@ -22,9 +22,10 @@ from oncoalign._data.multiomic.omics import (
     tumor_groups,
 )
 from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_choice, check_fits
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, progress
 from oncoalign.io import read_gene_sets
 
@@ -37,6 +38,7 @@ def pathway_similarity(
     *,
     flavor: Literal["ctdpathsim"] | None = None,
     groupby: str | None = None,
+    purity: str | None = None,
     modalities: Iterable[str] | Mapping[str, str] | None = None,
     correction: Literal["fdr", "bonferroni"] = "fdr",
     alpha: float = 0.05,
@@ -48,8 +50,8 @@ def pathway_similarity(
 ) -> Data | None:
     """Score every tumor against every model, on the modalities that both have.
 
-    By default each tumor's own profile is freed of the effect of its normal cells (if there is an
-    `obs["cancer_fraction"]`) and correlated with each model's, with more weight on pathway genes and drivers. The
+    By default each tumor's own profile is freed of the effect of its normal cells (if its `purity`
+    is known) and correlated with each model's, with more weight on pathway genes and drivers. The
     modalities are then fused by their reliability. A score of 0 is the tumor's average model, and 1 is a standard
     deviation. :func:`oncoalign.get.pair_genes` and :func:`oncoalign.get.pair_pathways` show what lies behind a score.
     See :doc:`/methods/ctdpathsim`.
@@ -68,6 +70,9 @@ def pathway_similarity(
         `obsm["proportions"]`. A pair with under three such genes gets no score.
     groupby
         An `obs` column, such as the cancer type. Each group of tumors is scored on its own, against all models.
+    purity
+        An `obs` column of your own purities, from 0 to 1, for the default flavor. By default the deconvolution's
+        `obs["cancer_fraction"]`, if it is there.
     modalities
         Which of `"rna"`, `"meth"`, `"cna"` and `"gistic"` (the tumors' thresholded calls, for the published flavor)
         to use, or a mapping from those to your own names. By default all that are there. An AnnData is expression.
@@ -104,7 +109,11 @@ def pathway_similarity(
     (60, 20)
     """
     check_choice("flavor", flavor, (None, "ctdpathsim"))
+    if flavor and purity:
+        raise InputError("The published flavor uses cell proportions, not purities.", "Leave out {}.", "purity")
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    outputs = [key_added, *(keys.per_modality(key_added, part) for part in (keys.RNA, keys.METH, keys.CNA, "mean"))]
+    step = claim(cohort, key_added, pathway_similarity, locals(), obsp=outputs)
     cohort.require_both()
     names, groups = modality_names(cohort, modalities), tumor_groups(cohort, groupby)
     shape = (len(cohort.tumors), len(cohort.models))
@@ -118,7 +127,9 @@ def pathway_similarity(
 
     method: PurifiedScore | PublishedScore
     if flavor is None:
-        fractions = _cancer_fractions(cohort)
+        params["purity"] = column = purity or keys.CANCER_FRACTION
+        fractions = _purities(cohort, column) if purity or cohort.has_column(column) else pd.Series(dtype=float)
+        needs = cohort.steps.writers("obs", column)
         deconvolved = bool(fractions.notna().any())
         in_pathway = membership(table, genes)[1].getnnz(axis=0) > 0
         method = PurifiedScore(omics, cohort.models, gene_weights(genes, in_pathway, drivers), fractions)
@@ -126,7 +137,7 @@ def pathway_similarity(
         if RNA not in omics:
             raise ValueError("The published flavor finds pathways by expression. Add it, or use the default flavor.")
         proportions = stored_proportions(cohort)
-        deconvolved = not proportions.empty
+        needs, deconvolved = [keys.PROPORTIONS], not proportions.empty
         test = pathway_test(table, omics[RNA].tumors.genes, drivers, params)
         method = PublishedScore(omics, cohort.models, test, proportions)
 
@@ -143,19 +154,18 @@ def pathway_similarity(
         logger.warning("%.0f%% of the pairs have too few genes in enriched pathways for a score.", 100 * share)
     store(
         cohort,
-        key_added,
+        step,
         params={**params, "deconvolved": deconvolved},
-        needs=[keys.PROPORTIONS] if deconvolved else [],
+        needs=needs if deconvolved else [],
+        reads=names.values(),
         info={"gene_sets": table, "drivers": drivers, "groups": list(groups), "fits": fits},
         obsp={key: to_obsp(cohort, scores, cohort.tumors, cohort.models) for key, scores in blocks.items()},
     )
     return cohort.result
 
 
-def _cancer_fractions(cohort: Cohort) -> pd.Series:
-    if not cohort.has_column(keys.CANCER_FRACTION):
-        return pd.Series(dtype=float)
-    fractions = cohort.column(keys.CANCER_FRACTION)[cohort.is_tumor].dropna()
+def _purities(cohort: Cohort, column: str) -> pd.Series:
+    fractions = cohort.column(column)[cohort.is_tumor].dropna()
     if not pd.api.types.is_numeric_dtype(fractions) or not fractions.between(0, 1).all():
-        raise ValueError(f"Column {keys.CANCER_FRACTION!r} must hold numbers from 0 to 1. Mend or drop that column.")
+        raise ValueError(f"Column {column!r} must hold numbers from 0 to 1. Mend or drop that column.")
     return fractions.astype(float)

@@ -135,7 +135,16 @@ def project(
         embeddings[keys.X_UMAP] = umap_positions(placed.points, *map(np.asarray, known))
     params = {"kind": kind, "bridged": bridge is not None, "modality": modality}
     info = {"samples": reference.obs_names, "kinds": list(reference.obs[keys.KIND])}
-    store(cohort, keys.PROJECT, params=params, info=info, obs=obs, modality=modality, embeddings=embeddings)
+    store(
+        cohort,
+        keys.PROJECT,
+        params=params,
+        reads=[modality],
+        info=info,
+        obs=obs,
+        modality=modality,
+        embeddings=embeddings,
+    )
     return cohort.result
 
 

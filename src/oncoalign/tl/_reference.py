@@ -38,6 +38,7 @@ def build_reference(
     labels: str | Sequence[str] = (),
     rank: int = 500,
     seed: int = 0,
+    alignment: str = keys.ALIGNED,
     modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -55,6 +56,7 @@ def build_reference(
     rank
         The number of components kept of the aligned profiles.
     %(seed)s
+    %(alignment)s
     %(modality)s
     %(kinds)s
 
@@ -72,7 +74,7 @@ def build_reference(
     """
     check_count("rank", rank)
     cohort = Cohort(data, batch_key, tumor_label)
-    fit = cohort.uns(keys.ALIGNED)
+    fit = cohort.uns(alignment)
     if "frame" not in fit:
         raise InputError(
             "The published method moves each tumor by its neighbours' pairs, so it leaves no correction to freeze.",
@@ -81,9 +83,11 @@ def build_reference(
             "celligner",
         )
     expression = Expression(cohort, modality)
-    if not expression.is_current(keys.ALIGNED):
-        raise ValueError(
-            "The samples, genes or values have changed since the alignment. Run `oa.tl.align(data)` again."
+    if not expression.is_current(alignment):
+        raise InputError(
+            "The samples, genes or values have changed since the alignment.",
+            "Run {} again.",
+            cohort.steps.call(alignment),
         )
     labels = [labels] if isinstance(labels, str) else list(labels)
     obs = pd.DataFrame({label: cohort.labels(label) for label in labels}, index=cohort.names).loc[expression.names]
@@ -91,15 +95,25 @@ def build_reference(
         raise ValueError(f"No tumor has a label in obs[{empty[0]!r}]. Label some, or leave it out of `labels`.")
 
     adata = expression.adata
-    profiles = Rows(adata.layers[keys.ALIGNED])
+    profiles = Rows(adata.layers[alignment])
     low_rank = pca(profiles, rank, seed=seed)
     names = list(storable(obs))
     obs = obs.assign(**{keys.KIND: expression.kind, LENGTH: profiles.stack(_lengths), CLUSTER: fit["clusters"]})
     reference = AnnData(low_rank.scores.astype(np.float32), obs=storable(obs))
     reference.var_names = storable(reference.var).index
-    for key in (keys.X_ALIGNED, keys.X_UMAP):
-        if key in cohort.data.obsm:
-            reference.obsm[key] = cohort.obsm(key).loc[expression.names].to_numpy(dtype=np.float32)
+    maps = [
+        key
+        for key in cohort.steps.all
+        if "min_dist" in cohort.params(key) and cohort.params(key).get("alignment") == alignment
+    ]
+    own_map = (
+        keys.X_UMAP
+        if keys.X_UMAP in cohort.data.obsm and cohort.alignment_of(keys.UMAP) == alignment
+        else next(iter(maps), "")
+    )
+    for key, source in {keys.X_ALIGNED: keys.embedding(alignment), keys.X_UMAP: own_map}.items():
+        if source in cohort.data.obsm:
+            reference.obsm[key] = cohort.obsm(source).loc[expression.names].to_numpy(dtype=np.float32)
     contents = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
@@ -110,7 +124,7 @@ def build_reference(
         "centres": _as(np.float32, fit["contamination"]["centres"]),
         "pulls": _as(np.float32, fit["pulls"]),
         "cpcs": _as(np.float32, adata.varm[keys.CPCS]),
-        "pcs": _as(np.float32, adata.varm[keys.ALIGNED_PCS]),
+        "pcs": _as(np.float32, adata.varm[f"{alignment}_PCs"]),
         "mean": _as(np.float32, low_rank.mean),
         # Half precision is far finer than the low rank is, and these two are most of the file.
         "basis": _as(np.float16, low_rank.components),

@@ -7,9 +7,10 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.expression import FEWEST_GENES, Flavor, check_flavor
 from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_count, check_fits
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.errors import InputError
 
 
 @documented
@@ -18,6 +19,7 @@ def similarity(
     *,
     flavor: Flavor = None,
     keep: int | None = None,
+    alignment: str = keys.ALIGNED,
     key_added: str = keys.SIMILARITY,
     modality: str = keys.RNA,
     batch_key: str | None = None,
@@ -30,10 +32,12 @@ def similarity(
     ----------
     %(data)s
     flavor
-        Both flavors take Pearson's correlation; what differs is the layer that :func:`align` made.
+        Both flavors take Pearson's correlation; what differs is the layer that :func:`align` made. `"celligner"`
+        refuses an alignment of another flavor.
     keep
         Store only the pairs that are among the `keep` best of their tumor or of their model. Use it when all pairs
         would not fit in memory; such a similarity is refused before any work.
+    %(alignment)s
     %(key_added)s
     %(modality)s
     %(kinds)s
@@ -56,9 +60,17 @@ def similarity(
     check_flavor(flavor)
     check_count("keep", keep)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
+    step = claim(cohort, key_added, similarity, locals(), obsp=[key_added])
     adata = cohort.modality(modality)
     cohort.require_both(adata)
-    tumors, models = cohort.sides(adata, keys.ALIGNED)
+    cohort.steps.inputs(modality, even_lazy=True)
+    tumors, models = cohort.sides(adata, alignment)
+    fit = cohort.data.uns.get(alignment, {})
+    if flavor and "frame" in fit:
+        raise InputError(
+            f"The alignment {alignment!r} is not the published one.", "Align with {} too.", "flavor", flavor
+        )
+    flavor = cohort.params(alignment).get("flavor", flavor)
     if adata.n_vars < FEWEST_GENES:
         raise ValueError(f"A correlation over {adata.n_vars} genes means little. Keep at least {FEWEST_GENES}.")
     if keep is None:
@@ -70,7 +82,14 @@ def similarity(
         places = cohort.positions(tumors.names)[kept.row], cohort.positions(models.names)[kept.col]
         matrix = sparse.csr_matrix((kept.data, places), shape=(len(cohort.names),) * 2)
     # Only the default alignment centres its layer, so that unrelated samples correlate at zero, give or take this.
-    info = {"noise": adata.n_vars**-0.5} if "frame" in cohort.data.uns.get(keys.ALIGNED, {}) else {}
-    params = {"flavor": flavor, "keep": keep, "modality": modality}
-    store(cohort, key_added, params=params, info=info, needs=[keys.ALIGNED], obsp={key_added: matrix})
+    info = {"noise": adata.n_vars**-0.5} if "frame" in fit else {}
+    params = {"flavor": flavor, "keep": keep, "alignment": alignment, "modality": modality}
+    store(
+        cohort,
+        step,
+        params=params,
+        info=info,
+        needs=cohort.steps.writers("layers", alignment),
+        obsp={key_added: matrix},
+    )
     return cohort.result

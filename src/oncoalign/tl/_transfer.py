@@ -10,7 +10,7 @@ from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table
 from oncoalign._data.screens import screened
 from oncoalign._data.similarities import from_obsp
-from oncoalign._data.store import store
+from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_count, check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger
@@ -78,21 +78,20 @@ def transfer_screen(
     if not 0 < level < 1:
         raise ValueError(f"`level` must lie between 0 and 1, such as 0.9, not {level!r}.")
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
-    if key_added in cohort.data.obsp or "features" not in cohort.data.uns.get(key_added, ["features"]):
-        raise ValueError(
-            f"{key_added!r} already names another result, which would be lost. Choose another `key_added`."
-        )
+    parts = {keys.transferred(key_added, part): part for part in Transferred._fields}
+    step = claim(cohort, key_added, transfer_screen, locals(), obsm=parts)
     scores = from_obsp(cohort, key).dropna(axis=1, how="all").fillna(-np.inf)
     table = screened(cohort, screen, id_key, scores.columns)
     check_fits(12 * len(cohort.names) * table.shape[1], "This transfer", "Subset the screen to fewer features.")
     k = k or default_k(len(table))
-    needs = [key]
+    needs = cohort.steps.writers("obsp", key)
     if min_similarity is not None:
         near = scores >= min_similarity
     else:
         distances: np.ndarray | float = np.nan
-        if keys.X_ALIGNED in cohort.data.obsm:
-            distances, needs = _distances(cohort.obsm(keys.X_ALIGNED), scores), [key, keys.ALIGNED]
+        if (space := keys.embedding(cohort.alignment_of(key))) in cohort.data.obsm:
+            distances = _distances(cohort.obsm(space), scores)
+            needs += cohort.steps.writers("obsm", space)
         near = pd.DataFrame(near_models(scores.to_numpy(), distances), scores.index, scores.columns)
 
     # Models take part as rows without any score, so that the results need no padding.
@@ -103,11 +102,11 @@ def transfer_screen(
         logger.info("%d of %d tumors are near no screened model, and get no prediction.", n_far, len(scores))
     store(
         cohort,
-        key_added,
+        step,
         params={"key": key, "id_key": id_key, "k": k, "min_similarity": min_similarity, "level": level},
         needs=needs,
         info={"features": table.columns},
-        obsm={keys.transferred(key_added, part): getattr(result, part) for part in Transferred._fields},
+        obsm={name: getattr(result, part) for name, part in parts.items()},
     )
     return cohort.result
 

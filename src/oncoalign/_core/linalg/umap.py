@@ -53,10 +53,12 @@ def _epoch(
                 layout[j, 1] -= dy
 
 
-def umap(points: np.ndarray, *, n_neighbors: int, min_dist: float, seed: int = 0) -> np.ndarray:
-    """Lay out principal components in two dimensions, starting from the first two."""
+def umap(
+    points: np.ndarray, *, n_neighbors: int, min_dist: float, seed: int = 0, graph: sparse.csr_array | None = None
+) -> np.ndarray:
+    """Lay out principal components in two dimensions, starting from the first two. `graph` is their fuzzy graph."""
     n, rng = len(points), np.random.default_rng(seed)
-    edges = fuzzy_graph(*neighbor_graph(points, n_neighbors, seed=seed)).tocoo()
+    edges = (fuzzy_graph(*neighbor_graph(points, n_neighbors, seed=seed)) if graph is None else graph).tocoo()
     x = np.linspace(0, 3, 300)
     (a, b), _ = curve_fit(lambda x, a, b: 1 / (1 + a * x ** (2 * b)), x, np.minimum(np.exp(min_dist - x), 1))
     layout = np.array(points[:, :2], dtype=np.float64, order="C")
