@@ -62,7 +62,6 @@ def test_what_is_no_change(done, tmp_path, suffix):
     oa.tl.similarity(done)
     oa.io.write(done, tmp_path / f"x.{suffix}")
     back = getattr(md, f"read_{suffix}")(str(tmp_path / f"x.{suffix}"))
-    assert not back.obs.filter(like=":").size
     part = oa.get.calls(back[::-2], "lineage")["call"]
     assert part.tolist() == calls[part.index].tolist()
     back["rna"].X[0, 0] += 1

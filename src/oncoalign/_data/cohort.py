@@ -28,6 +28,7 @@ if TYPE_CHECKING:  # mudata ships no types, and a union with an untyped class ac
         """A MuData or an AnnData."""
 
         obs: Any
+        obs_names: Any
         obsm: Any
         obsp: Any
         uns: Any

@@ -31,6 +31,11 @@ def _tool(call: str) -> str:
     return call.partition("(")[0].replace("mnn_align", "align")
 
 
+def _entries(cohort: Cohort, attribute: str) -> list[Any]:
+    found = (getattr(part, attribute, None) for part in (cohort.data, *cohort.modalities.values()))
+    return [entries for entries in found if entries is not None]  # a MuData has no layers
+
+
 def claim(cohort: Cohort, key: str, tool: Callable[..., Any], given: Mapping[str, Any], **slots: Iterable[str]) -> Step:
     """Refuse, before any work, a key that would overwrite something else.
 
@@ -57,12 +62,12 @@ def claim(cohort: Cohort, key: str, tool: Callable[..., Any], given: Mapping[str
     if "key_added" in changed:
         taken |= key in keys.RESERVED and _tool(keys.made_by(key) or "") != _tool(call)
         for attribute, name in [("uns", key), *entries]:
-            if any(name in getattr(part, attribute, ()) for part in (cohort.data, *cohort.modalities.values())):
+            if any(name in present for present in _entries(cohort, attribute)):
                 taken |= not any(map(is_rerun, steps.writers(attribute, name)))
     if taken:
-        name = changed.get("key_added", key)
+        key = given.get("key_added") or key
         raise InputError(
-            f"{name!r} already names another result or entry, which would be lost.", "Choose another {}.", "key_added"
+            f"{key!r} already names another result or entry, which would be lost.", "Choose another {}.", "key_added"
         )
     return Step(key, call)
 

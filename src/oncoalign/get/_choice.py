@@ -69,10 +69,10 @@ class Choice:
     @cached_property
     def distance(self) -> RelativeDistance | None:
         """The samples in the aligned space, if there is one that holds at least two of these tumors."""
-        if keys.X_ALIGNED not in self.cohort.data.obsm:
+        if (space := keys.embedding(self.cohort.alignment_of(self.key))) not in self.cohort.data.obsm:
             logger.warning("Without the aligned space, no match can be judged good or poor. Run `oa.tl.align(data)`.")
             return None
-        points = np.asarray(self.cohort.data.obsm[keys.X_ALIGNED], dtype=np.float64)
+        points = np.asarray(self.cohort.read("obsm", space), dtype=np.float64)
         tumors, models = points[self.cohort.is_tumor], points[~self.cohort.is_tumor]
         return RelativeDistance(tumors, models) if np.isfinite(tumors[:, 0]).sum() > 1 else None
 

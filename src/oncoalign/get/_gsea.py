@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Data, missing
+from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.gene_sets import GeneSets, membership
 from oncoalign._utils.checks import check_choice, check_count, check_unique
 from oncoalign._utils.docstrings import documented
@@ -50,11 +50,10 @@ def gene_statistic(
     'cPC2'
     """
     check_choice("result", result, ("cpc", "correction"))
-    adata = Cohort(data, batch_key, tumor_label).modality(modality)
+    cohort = Cohort(data, batch_key, tumor_label)
+    adata = cohort.modality(modality)
     key = keys.CPCS if result == "cpc" else keys.MEAN_CORRECTION
-    if key not in adata.varm:
-        raise missing(key, "varm", list(adata.varm))
-    table = adata.varm[key]
+    table = cohort.read("varm", key, adata)
     if result == "cpc":
         table = pd.DataFrame(np.asarray(table), index=adata.var_names, columns=range(1, table.shape[1] + 1))
     if table.empty:

@@ -52,7 +52,7 @@ def sample_profiles(
         raise ValueError(f"{tumor!r} is not a deconvolved tumor. Name one that has a row in obsm['proportions'].")
     for key in (keys.RNA_PROFILES, keys.METH_PROFILES):
         if key in adata.varm:
-            return adata.varm[key] * proportions.loc[tumor].to_numpy()
+            return cohort.read("varm", key, adata) * proportions.loc[tumor].to_numpy()
     if modality == RNA:
         raise missing(keys.RNA_PROFILES, "varm", list(adata.varm))
     raise ValueError(f"Modality {modality!r} was not deconvolved. Name the one that was, such as 'meth_probes'.")

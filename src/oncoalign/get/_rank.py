@@ -118,7 +118,7 @@ def model_gaps(
     """
     cohort = Cohort(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
-    cohort.obsm(keys.X_ALIGNED)  # a gap cannot be told without verdicts
+    cohort.obsm(keys.embedding(cohort.alignment_of(key)))  # a gap cannot be told without verdicts
     rows = {}
     for name, selected in choice.groups(groupby):
         table = choice.rank(selected).join(choice.judge(selected)).dropna()

@@ -13,9 +13,9 @@ from typing import Any
 import h5py
 from anndata import AnnData
 from anndata.experimental import write_dispatched
+from mudata import MuData
 
 from oncoalign import __version__
-from oncoalign._data.cohort import Data
 
 #: An h5mu file starts with a block that names its format.
 MUDATA_HEADER_BYTES = 512
@@ -45,7 +45,7 @@ class _PatientFile(io.FileIO):
             return 0
 
 
-def write_hdf5(data: Data, path: Path) -> None:
+def write_hdf5(data: MuData | AnnData, path: Path) -> None:
     """Save an AnnData as h5ad, or a MuData as h5mu. A full disk is a plain OSError."""
     # Python raises KeyboardInterrupt in the main thread only, so in another it cannot cut a write short either.
     with _PatientFile(path, "w+") as file, ThreadPoolExecutor(1) as thread:
@@ -57,7 +57,7 @@ def write_hdf5(data: Data, path: Path) -> None:
         raise file.error
 
 
-def _fill(file: _PatientFile, data: Data) -> None:
+def _fill(file: _PatientFile, data: MuData | AnnData) -> None:
     def unless_failed(write: Callable[..., None], *element: Any, dataset_kwargs: Any, iospec: Any) -> None:
         if not file.error:
             write(*element, dataset_kwargs=dataset_kwargs)

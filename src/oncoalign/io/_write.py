@@ -5,9 +5,10 @@ from pathlib import Path
 
 import anndata as ad
 import pandas as pd
+from anndata import AnnData
 from mudata import MuData
 
-from oncoalign._data.cohort import Data, quiet_mudata
+from oncoalign._data.cohort import quiet_mudata
 from oncoalign._utils.files import replacing
 from oncoalign.io._hdf5 import write_hdf5
 
@@ -15,7 +16,7 @@ from oncoalign.io._hdf5 import write_hdf5
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write(data: Data, path: str | PathLike[str]) -> None:
+def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
     """Save a MuData or AnnData under a temporary name, then rename it.
 
     The objects' own `write` methods destroy an existing file when they fail; this leaves it whole.
