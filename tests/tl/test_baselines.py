@@ -98,7 +98,8 @@ def test_euclidean_follows_the_alignment(aligned):
     points, is_tumor = aligned.obsm["X_aligned"], aligned.obs["kind"] == "tumor"
     np.testing.assert_allclose(scores_of(aligned, "euclidean"), -cdist(points[is_tumor], points[~is_tumor]), rtol=1e-4)
     oa.tl.align(aligned, flavor="celligner")
-    assert "euclidean" not in aligned.obsp
+    with pytest.raises(ValueError, match=r"rival_similarity\(data, method='euclidean'\)"):
+        oa.get.similarity(aligned, "euclidean")
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([0, 1, np.nan])] * 2), min_size=1, max_size=12))
@@ -140,7 +141,7 @@ def test_compare_runs_all_feasible_methods_and_changes_nothing(small):
     oa.tl.align(small)
     oa.tl.similarity(small)
     oa.tl.classify(small, "lineage")
-    before = small.copy()
+    obs, before = small.obs.copy(), small.copy()  # copying a MuData can add the modalities' columns
     table = oa.metrics.compare_methods(small, gene_sets=small.uns["simulated"]["gene_sets"])
     assert set(table.index) == {
         *("oncoalign", "celligner", "pathway", "ctdpathsim", "uncorrected", "combat", "yu", "tsi", "tc", "euclidean"),
@@ -148,7 +149,7 @@ def test_compare_runs_all_feasible_methods_and_changes_nothing(small):
     }
     assert table.loc["oncoalign", "agreement"] == oa.metrics.agreement(small)["overall"]
     assert table.loc["oncoalign", "match_auc"] == pytest.approx(oa.metrics.match_auc(small), abs=1e-3)
-    assert small.obs.equals(before.obs)
+    assert small.obs.equals(obs)
     assert (small.obsp["similarity"] != before.obsp["similarity"]).nnz == 0
     assert (set(small.uns), set(small.obsp), set(small.obsm)) == (set(before.uns), set(before.obsp), set(before.obsm))
     np.testing.assert_array_equal(small["rna"].layers["aligned"], before["rna"].layers["aligned"])

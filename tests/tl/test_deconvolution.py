@@ -110,7 +110,8 @@ def test_expression_profiles_and_sample_profiles(simulated):
     own = oa.get.sample_profiles(simulated, shares.index[3])
     np.testing.assert_allclose(own.sum(axis=1), profiles @ shares.iloc[3])
     oa.tl.deconvolve_methylation(simulated, n_components=2)
-    assert "rna_profiles" not in simulated["rna"].varm
+    with pytest.raises(ValueError, match="out of date.*deconvolve_expression"):
+        oa.get.sample_profiles(simulated, shares.index[3])
 
 
 @pytest.mark.parametrize("flavor", [None, "ctdpathsim"])

@@ -115,7 +115,7 @@ def test_survives_subsetting_and_saving_and_goes_with_its_similarity(aligned, tm
     found = oa.get.screen_predictions(mudata.read_h5mu(tmp_path / "few.h5mu"), "drugs", features=feature)
     assert len(found) == 4
     np.testing.assert_array_equal(found.iloc[:, 2:], expected.iloc[:, 2:])
-    oa.tl.similarity(aligned)
+    oa.tl.similarity(aligned, keep=30)
     with pytest.raises(ValueError, match="transfer_screen"):
         oa.get.screen_predictions(aligned, "drugs")
 

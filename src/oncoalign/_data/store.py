@@ -61,7 +61,7 @@ def claim(cohort: Cohort, key: str, tool: Callable[..., Any], given: Mapping[str
     taken = key in steps.all and not is_rerun(key)
     if "key_added" in changed:
         taken |= key in keys.RESERVED and _tool(keys.made_by(key) or "") != _tool(call)
-        for attribute, name in [("uns", key), *entries]:
+        for attribute, name in [("uns", key), ("obsp", key), *entries]:
             if any(name in present for present in _entries(cohort, attribute)):
                 taken |= not any(map(is_rerun, steps.writers(attribute, name)))
     if taken:
