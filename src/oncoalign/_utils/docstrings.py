@@ -7,6 +7,10 @@ from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SIMULATED = ">>> import oncoalign as oa\n>>> mdata = oa.datasets.simulate()"
+_ALIGNED = _SIMULATED + "\n>>> oa.tl.align(mdata)"
+_COMPARED = _ALIGNED + "\n>>> oa.tl.similarity(mdata)"
+
 SHARED = {
     "data": "data\n    Tumors and models, as made by :func:`oncoalign.pp.combine`, or your own MuData or AnnData.",
     "modality": "modality\n    The modality that holds log2(x+1) expression. Not used for an AnnData.",
@@ -33,6 +37,12 @@ SHARED = {
     "seed": "seed\n    Seed of the random numbers. The same input and seed give the same result.",
     "copy": "copy\n    Return a changed copy, and leave `data` as it is.",
     "ax": "ax\n    The axes to draw on. By default a new figure is made.",
+    "simulated_example": _SIMULATED,
+    "small_example": _SIMULATED.replace("()", "(n_tumors=60, n_models=20, n_genes=300)"),
+    "combat_example": _SIMULATED + '\n>>> oa.tl.rival_similarity(mdata, "combat")',
+    "aligned_example": _ALIGNED,
+    "compared_example": _COMPARED,
+    "classified_example": _COMPARED + '\n>>> oa.tl.classify(mdata, "lineage")',
 }
 
 

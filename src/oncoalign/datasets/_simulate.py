@@ -62,8 +62,7 @@ def simulate(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> mdata["rna"].shape
     (80, 300)
     """

@@ -99,9 +99,7 @@ def explain_genes(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> genes = oa.get.explain_genes(mdata, "SIM-M001", tumors={"lineage": "sim_01"})
     >>> list(genes["status"].unique())
     ['agrees', 'departs', 'neutral']

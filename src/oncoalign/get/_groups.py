@@ -44,10 +44,7 @@ def rank_groups(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> oa.get.rank_groups(mdata, "subtype").loc["sim_01a"].iloc[0]["subtype"]
     'sim_01a'
     """

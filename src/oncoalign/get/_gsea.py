@@ -43,9 +43,7 @@ def gene_statistic(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> oa.get.gene_statistic(mdata, "cpc", 2).name
     'cPC2'
     """

@@ -24,11 +24,7 @@ def calls(data: Data, label: str, *, batch_key: str | None = None, tumor_label: 
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
-    >>> oa.tl.classify(mdata, "lineage")
+    %(classified_example)s
     >>> list(oa.get.calls(mdata, "lineage"))
     ['kind', 'annotation', 'call', 'confidence', 'unmatched']
     """
@@ -68,11 +64,7 @@ def discordant_models(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
-    >>> oa.tl.classify(mdata, "lineage")
+    %(classified_example)s
     >>> table = oa.get.discordant_models(mdata, "lineage")
     >>> bool((table["call"] != table["annotation"]).all())
     True

@@ -64,10 +64,7 @@ def panel(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> models, tumors = oa.get.panel(mdata, tumors={"lineage": "sim_01"}, k=2)
     >>> sorted(models["subtype"])
     ['sim_01a', 'sim_01b']

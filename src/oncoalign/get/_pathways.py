@@ -40,8 +40,7 @@ def sample_profiles(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> oa.tl.deconvolve_methylation(mdata, n_components=3)
     >>> oa.get.sample_profiles(mdata, mdata["meth"].obs_names[0], "meth").shape
     (300, 3)
@@ -141,8 +140,7 @@ def enriched_pathways(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
+    %(simulated_example)s
     >>> table = oa.get.enriched_pathways(mdata, mdata.uns["simulated"]["gene_sets"])
     >>> bool(table["q_value"].max() <= 0.05)
     True
@@ -188,8 +186,7 @@ def pair_genes(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> oa.tl.pathway_similarity(mdata, mdata.uns["simulated"]["gene_sets"])
     >>> scores = oa.get.similarity(mdata, "pathway_similarity")
     >>> genes = oa.get.pair_genes(mdata, scores.index[0], scores.columns[0])

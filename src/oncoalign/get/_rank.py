@@ -66,10 +66,7 @@ def rank_models(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> best = oa.get.rank_models(mdata, tumors={"subtype": "sim_01a"}).iloc[0]
     >>> best["subtype"], best["verdict"]
     ('sim_01a', 'good')
@@ -109,10 +106,7 @@ def model_gaps(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> oa.get.model_gaps(mdata, "lineage").index[0]  # the lineage that has no cell lines
     'sim_07'
     """
@@ -166,10 +160,7 @@ def nearest_tumors(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> len(oa.get.nearest_tumors(mdata, "SIM-M002", k=10))
     10
     """

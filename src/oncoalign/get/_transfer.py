@@ -42,9 +42,7 @@ def screen_predictions(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.rival_similarity(mdata, "combat")
+    %(combat_example)s
     >>> oa.tl.transfer_screen(mdata, mdata.uns["simulated"]["screen"], key="combat")
     >>> oa.get.screen_predictions(mdata).shape
     (14400, 6)

@@ -50,11 +50,7 @@ def agreement(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
-    >>> oa.tl.classify(mdata, "lineage")
+    %(classified_example)s
     >>> bool(oa.metrics.agreement(mdata, "lineage")["overall"] > 0.9)
     True
     """
@@ -120,11 +116,7 @@ def calibration_error(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
-    >>> oa.tl.classify(mdata, "lineage")
+    %(classified_example)s
     >>> bool(oa.metrics.calibration_error(mdata) < 0.2)
     True
     """
@@ -189,10 +181,7 @@ def purity_bias(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> bool(oa.metrics.purity_bias(mdata) < 0.3)
     True
     """
@@ -249,10 +238,7 @@ def match_auc(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> bool(oa.metrics.match_auc(mdata) > 0.8)
     True
     """

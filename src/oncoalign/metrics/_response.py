@@ -65,9 +65,7 @@ def response_concordance(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.rival_similarity(mdata, "combat")
+    %(combat_example)s
     >>> truth = mdata.uns["simulated"]
     >>> responses = (truth["responses"] > 2).stack().rename_axis(["patient", "drug"]).reset_index(name="resistant")
     >>> table = oa.metrics.response_concordance(

@@ -46,9 +46,7 @@ def kmeans_rand_index(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.rival_similarity(mdata, "combat")
+    %(combat_example)s
     >>> bool(oa.metrics.kmeans_rand_index(mdata, key="combat")["rand_index"] > 0.7)
     True
     """
@@ -97,9 +95,7 @@ def forest_accuracy(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.rival_similarity(mdata, "combat")
+    %(combat_example)s
     >>> bool(oa.metrics.forest_accuracy(mdata, key="combat")["accuracy"] > 0.9)
     True
     """

@@ -83,8 +83,7 @@ def validate_transfer(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
+    %(simulated_example)s
     >>> table = oa.metrics.validate_transfer(mdata, mdata.uns["simulated"]["screen"], method="uncorrected")
     >>> bool(table["r2"].mean() > table["r2_baseline"].mean())
     True

@@ -73,9 +73,7 @@ def embedding(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> oa.tl.umap(mdata)
     >>> oa.pl.embedding(mdata, "lineage").get_xlabel()
     'UMAP 1'

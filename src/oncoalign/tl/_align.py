@@ -51,9 +51,7 @@ def align(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> mdata.obsm["X_aligned"].shape
     (750, 70)
     """

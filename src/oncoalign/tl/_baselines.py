@@ -69,9 +69,7 @@ def rival_similarity(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.rival_similarity(mdata, "combat")
+    %(combat_example)s
     >>> oa.get.similarity(mdata, "combat").shape
     (600, 150)
     """

@@ -70,11 +70,7 @@ def classify(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
-    >>> oa.tl.classify(mdata, "lineage")
+    %(classified_example)s
     >>> list(mdata.obs.filter(like="lineage_"))
     ['lineage_pred', 'lineage_confidence', 'lineage_unmatched']
     """

@@ -60,8 +60,7 @@ def cluster_kinds(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
+    %(simulated_example)s
     >>> oa.tl.cluster_kinds(mdata, resolution=1)
     >>> mdata.obs["kind_cluster"].iloc[0].startswith("tumor_")
     True
@@ -148,8 +147,7 @@ def select_genes(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
+    %(simulated_example)s
     >>> oa.tl.select_genes(mdata, n_top=100)
     >>> bool(100 <= mdata["rna"].var["selected"].sum() <= 200)
     True

@@ -58,8 +58,7 @@ def cpca(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
+    %(simulated_example)s
     >>> oa.tl.cpca(mdata)
     >>> mdata["rna"].varm["cPCs"].shape
     (2000, 4)

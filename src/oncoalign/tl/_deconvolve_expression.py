@@ -42,8 +42,7 @@ def deconvolve_expression(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> oa.tl.deconvolve_methylation(mdata, n_components=3)
     >>> oa.tl.deconvolve_expression(mdata)
     >>> mdata["rna"].varm["rna_profiles"].shape

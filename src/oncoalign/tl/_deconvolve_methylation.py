@@ -96,8 +96,7 @@ def deconvolve_methylation(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> oa.tl.deconvolve_methylation(mdata, reference=mdata.uns["simulated"]["reference"])
     >>> bool(mdata.obs["cancer_fraction"].corr(mdata.obs["purity"]) > 0.9)
     True
@@ -249,8 +248,7 @@ def choose_n_components(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> oa.tl.choose_n_components(mdata, [2, 3], n_subsets=3).index.tolist()
     [2, 3]
     """

@@ -60,9 +60,7 @@ def umap(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> oa.tl.umap(mdata)
     >>> mdata.obsm["X_umap"].shape
     (750, 2)
@@ -152,9 +150,7 @@ def leiden(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> oa.tl.leiden(mdata)
     >>> mdata.obs["leiden"].value_counts().index[0]
     '0'

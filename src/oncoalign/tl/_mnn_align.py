@@ -89,8 +89,7 @@ def mnn_align(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
+    %(simulated_example)s
     >>> oa.tl.cpca(mdata)
     >>> oa.tl.mnn_align(mdata)
     >>> mdata["rna"].layers["aligned"].shape == mdata["rna"].shape

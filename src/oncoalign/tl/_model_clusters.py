@@ -50,9 +50,7 @@ def model_rich_clusters(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> oa.tl.model_rich_clusters(mdata)
     >>> list(oa.get.model_rich_clusters(mdata).columns)
     ['n_models', 'n_tumors', 'share_of_models', 'share_of_tumors']

@@ -100,8 +100,7 @@ def pathway_similarity(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)
+    %(small_example)s
     >>> truth = mdata.uns["simulated"]
     >>> oa.tl.deconvolve_methylation(mdata, reference=truth["reference"])
     >>> oa.tl.pathway_similarity(mdata, gene_sets=truth["gene_sets"], drivers=truth["drivers"])

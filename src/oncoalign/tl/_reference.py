@@ -66,9 +66,7 @@ def build_reference(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
+    %(aligned_example)s
     >>> oa.tl.build_reference(mdata, labels="lineage").shape
     (750, 500)
     """

@@ -50,10 +50,7 @@ def similarity(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> oa.get.similarity(mdata).shape
     (600, 150)
     """

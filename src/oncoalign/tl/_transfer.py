@@ -66,10 +66,7 @@ def transfer_screen(
 
     Examples
     --------
-    >>> import oncoalign as oa
-    >>> mdata = oa.datasets.simulate()
-    >>> oa.tl.align(mdata)
-    >>> oa.tl.similarity(mdata)
+    %(compared_example)s
     >>> oa.tl.transfer_screen(mdata, mdata.uns["simulated"]["screen"])
     >>> mdata.obsm["screen_prediction"].shape
     (750, 24)
