@@ -88,8 +88,8 @@ def test_keeps_the_annotation_that_holds_for_a_whole_group(cells, tmp_path):
         (lambda x: x * np.nan, {}, "NaN"),
         (lambda x: x * 0, {}, "no counts"),
         (np.asarray, {"min_cells": 1000}, "Lower `min_cells`"),
-        (np.asarray, {"layer": "raw"}, "no 'raw' in layers"),
-        (np.asarray, {"groupby": "sample"}, "no 'sample' in obs"),
+        (np.asarray, {"layer": "raw"}, "no 'raw' among the entries of layers"),
+        (np.asarray, {"groupby": "sample"}, "no 'sample' among the columns. They are 'line', 'cluster'"),
     ],
 )
 def test_bad_input_is_refused(cells, change, options, message):

@@ -149,3 +149,16 @@ def test_scanpy_finds_the_calls_and_the_graph(done):
     sc.tl.leiden(rna, flavor="igraph", n_iterations=2)
     sc.tl.paga(rna)
     assert rna.uns["paga"]["connectivities"].shape[0] == rna.obs["leiden"].nunique() > 1
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scanpy_lays_out_the_stored_graph(done):
+    import scanpy as sc
+
+    oa.tl.umap(done)
+    rna = done["rna"].copy()
+    del rna.obsm["X_umap"]
+    sc.tl.umap(rna)
+    layout = rna.obsm["X_umap"]
+    apart = np.linalg.norm(layout[:, None] - layout, axis=2)
+    assert np.median(apart[rna.obsp["connectivities"].nonzero()]) < np.median(apart) / 2
