@@ -252,25 +252,20 @@ class Cohort:
             selection = [selection]
         series = selection if isinstance(selection, pd.Series) else pd.Series(list(selection))
         if pd.api.types.infer_dtype(series) != "boolean":
-            return self.names.isin(self._known(pd.Index(series.astype(str))))
+            names = pd.Index(series.astype(str))
+            if len(unknown := names.difference(self.names)):
+                cure = "Give names from {}, or pick a group by a column."
+                raise InputError(f"No sample is named {some(unknown)}.", cure, "data.obs_names")
+            return self.names.isin(names)
         flags = series.astype("boolean").to_numpy(dtype=bool, na_value=False)
         if not isinstance(series.index, pd.RangeIndex):
-            return self.names.isin(series.index[flags]) if flags.any() else np.zeros(len(self.names), dtype=bool)
+            return self.names.isin(series.index[flags])
         if len(flags) != len(self.names):
             raise ValueError(
                 f"The mask has {len(flags):,} entries, but there are {len(self.names):,} samples. "
                 "Give one entry for each row of `data.obs`, or a Series indexed by sample name."
             )
         return flags
-
-    def _known(self, names: pd.Index) -> pd.Index:
-        if len(unknown := names.difference(self.names)):
-            raise InputError(
-                f"No sample is named {some(unknown)}.",
-                "Give names from {}, or pick a group by a column.",
-                "data.obs_names",
-            )
-        return names
 
 
 class Side(Rows):

@@ -22,7 +22,10 @@ SHARED = {
     ),
     "key": "key\n    The similarity in `obsp` to use.",
     "alignment": "alignment\n    The alignment to use: the `key_added` that :func:`oncoalign.tl.align` was given.",
-    "calls": "key\n    The `key_added` that :func:`oncoalign.tl.classify` was given, if any.",
+    "calls": (
+        "label\n    The `obs` column that was classified.\n"
+        "key\n    The `key_added` that :func:`oncoalign.tl.classify` was given, if any."
+    ),
     "key_added": "key_added\n    The key under which the result is stored.",
     "tumors": (
         "tumors\n    The tumors to consider: a boolean mask, sample names, one name, or a mapping such as"
@@ -37,6 +40,7 @@ SHARED = {
     "seed": "seed\n    Seed of the random numbers. The same input and seed give the same result.",
     "copy": "copy\n    Return a changed copy, and leave `data` as it is.",
     "ax": "ax\n    The axes to draw on. By default a new figure is made.",
+    "returns_axes": "Returns\n-------\nThe axes.",
     "simulated_example": _SIMULATED,
     "small_example": _SIMULATED.replace("()", "(n_tumors=60, n_models=20, n_genes=300)"),
     "combat_example": _SIMULATED + '\n>>> oa.tl.rival_similarity(mdata, "combat")',

@@ -5,8 +5,7 @@ from argparse import Namespace
 import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
-from oncoalign.cli._outputs import staged
-from oncoalign.cli._record import write_record
+from oncoalign.cli._outputs import staged, write_record
 
 LABELS = ("lineage", "subtype")
 

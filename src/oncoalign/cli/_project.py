@@ -8,9 +8,8 @@ from anndata import AnnData
 import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
-from oncoalign.cli._outputs import staged
+from oncoalign.cli._outputs import staged, write_record
 from oncoalign.cli._reader import Reader
-from oncoalign.cli._record import write_record
 from oncoalign.cli._result import open_reference, read_result
 from oncoalign.cli._tables import samples
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
-from oncoalign.cli._outputs import staged
-from oncoalign.cli._record import write_record
+from oncoalign.cli._outputs import staged, write_record
 
 if TYPE_CHECKING:
     import pandas as pd

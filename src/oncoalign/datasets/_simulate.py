@@ -8,6 +8,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from oncoalign._data import keys
+from oncoalign._data.gene_sets import gene_set_table
 from oncoalign._data.storable import storable
 from oncoalign._utils.checks import check_choice, check_count, check_fits
 from oncoalign._utils.docstrings import documented
@@ -107,7 +108,7 @@ def simulate(
     mdata.uns[keys.SIMULATED] = storable(
         {
             "params": {"n_tumors": n_tumors, "n_models": n_models, "n_genes": n_genes, "seed": seed},
-            "gene_sets": _gene_sets(genes),
+            "gene_sets": gene_set_table({name: genes.names[members] for name, members in genes.sets.items()}),
             "drivers": genes.names[genes.drivers],
             "reference": _reference(sorted_cells[deconvolved], features[deconvolved].index),
             "screen": _screen(rng, responses[n_tumors:]),
@@ -126,11 +127,6 @@ def _measured(
         kept = rng.permutation(len(obs)) >= gaps * len(obs)
         matrix, obs = matrix[kept], obs[kept]
     return AnnData(matrix, obs=obs, var=var)
-
-
-def _gene_sets(genes: _omics.Genes) -> pd.DataFrame:
-    pairs = [(source, target) for source, members in genes.sets.items() for target in genes.names[members]]
-    return pd.DataFrame(pairs, columns=["source", "target"])
 
 
 def _reference(betas: np.ndarray, features: pd.Index) -> AnnData:

@@ -1,7 +1,6 @@
 from ._differential import differential as differential
 from ._explain import explain_genes as explain_genes
 from ._explain import explain_pathways as explain_pathways
-from ._groups import rank_groups as rank_groups
 from ._gsea import gene_statistic as gene_statistic
 from ._gsea import gsea as gsea
 from ._labels import calls as calls
@@ -16,6 +15,7 @@ from ._pathways import sample_profiles as sample_profiles
 from ._rank import consensus_ranking as consensus_ranking
 from ._rank import model_gaps as model_gaps
 from ._rank import nearest_tumors as nearest_tumors
+from ._rank import rank_groups as rank_groups
 from ._rank import rank_models as rank_models
 from ._response import drug_response as drug_response
 from ._similarity import projected_similarity as projected_similarity

@@ -31,11 +31,8 @@ def _contrasts(cohort: Cohort, model: str, tumors: Selection | None, modality: s
     others = ~(is_model | selected)
     if others.sum() < 2:
         raise ValueError("An explanation needs other samples to compare with. Give the whole cohort, not a subset.")
-    value, own, rest = (
-        rows.subset(is_model).dense()[0],
-        summarize(rows.subset(selected)),
-        summarize(rows.subset(others)),
-    )
+    value = rows.subset(is_model).dense()[0]
+    own, rest = summarize(rows.subset(selected)), summarize(rows.subset(others))
     measured = np.isfinite(value + own.mean + rest.mean)
     if not (varies := measured & (rest.variance > 0)).any():
         raise ValueError(f"No feature of {modality!r} both varies and is measured in all samples. Fill its gaps first.")

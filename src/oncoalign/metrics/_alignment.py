@@ -36,8 +36,6 @@ def agreement(
     Parameters
     ----------
     %(data)s
-    label
-        The `obs` column that was classified.
     %(calls)s
     by_label
         Return one row for each label.
@@ -103,8 +101,6 @@ def calibration_error(
     Parameters
     ----------
     %(data)s
-    label
-        The `obs` column that was classified.
     %(calls)s
     n_bins
         The number of equally wide bins of confidence.

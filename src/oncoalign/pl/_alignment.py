@@ -18,10 +18,10 @@ _TITLES = {False: "Before alignment", True: "After alignment"}
 
 
 def _draw_maps(
-    cohort: Cohort, color: str, stages: Sequence[bool], ax: Sequence[Axes] | None, names: bool, key: str | None
+    cohort: Cohort, color: str | None, stages: Sequence[bool], ax: Sequence[Axes] | None, names: bool, key: str | None
 ) -> list[Axes]:
     maps = [cohort.obsm(key if key and aligned == stages[-1] else _BASES[aligned]) for aligned in stages]
-    colors = _map.coloring(cohort, color)
+    colors = _map.coloring(cohort, color or ("lineage" if cohort.has_column("lineage") else cohort.batch_key))
     if ax is None:
         from matplotlib import pyplot as plt
 
@@ -67,9 +67,7 @@ def embedding(
     %(ax)s
     %(kinds)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
 
     Examples
     --------
@@ -79,9 +77,7 @@ def embedding(
     'UMAP 1'
     """
     cohort = Cohort(data, batch_key, tumor_label)
-    return _draw_maps(cohort, color or _default_color(cohort), [aligned], None if ax is None else [ax], annotate, key)[
-        0
-    ]
+    return _draw_maps(cohort, color, [aligned], None if ax is None else [ax], annotate, key)[0]
 
 
 @documented
@@ -117,11 +113,7 @@ def before_after(
     if ax is not None and np.shape(np.asarray(ax, dtype=object)) != (2,):
         raise ValueError("`ax` must be two axes, as from `plt.subplots(1, 2)`. For one map, use `oa.pl.embedding`.")
     cohort = Cohort(data, batch_key, tumor_label)
-    return _draw_maps(cohort, color or _default_color(cohort), [False, True], ax, annotate, key)
-
-
-def _default_color(cohort: Cohort) -> str:
-    return "lineage" if cohort.has_column("lineage") else cohort.batch_key
+    return _draw_maps(cohort, color, [False, True], ax, annotate, key)
 
 
 @documented
@@ -141,10 +133,8 @@ def cpc_eigenvalues(data: Data, *, ax: Axes | None = None) -> Axes:
     values, n_removed = np.asarray(stored["eigenvalues"]), int(stored["params"]["n_comps"])
     numbers = np.arange(1, len(values) + 1)
     ax = _style.axes(ax)
-    for name, part, color in (
-        ("removed", numbers <= n_removed, _style.RED),
-        ("kept", numbers > n_removed, _style.FAINT),
-    ):
+    removed = numbers <= n_removed
+    for name, part, color in (("removed", removed, _style.RED), ("kept", ~removed, _style.FAINT)):
         if part.any():
             ax.bar(numbers[part], values[part], color=color, label=name)
     ax.axhline(0, color=_style.MUTED, linewidth=0.8)
@@ -211,8 +201,6 @@ def classification(
     Parameters
     ----------
     %(data)s
-    label
-        The `obs` column that was classified.
     %(calls)s
     %(ax)s
     %(kinds)s

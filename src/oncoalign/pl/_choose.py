@@ -48,9 +48,7 @@ def rank_models(ranking: pd.DataFrame, *, n: int = 20, ax: Axes | None = None) -
         The number of models.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(ranking, ["rank", "rank_low", "rank_high", "similarity", "verdict"], "oa.get.rank_models")
     check_count("n", n)
@@ -76,9 +74,7 @@ def model_gaps(gaps: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         The table from :func:`oncoalign.get.model_gaps`.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(gaps, ["n_tumors", "model", "distance", "verdict"], "oa.get.model_gaps")
     ax = _style.row_axes(ax, [f"{name} ({count:,})" for name, count in gaps["n_tumors"].items()], width=7)
@@ -101,9 +97,7 @@ def panel(chosen: tuple[pd.DataFrame, pd.DataFrame] | pd.DataFrame, *, ax: Axes 
         The result of :func:`oncoalign.get.panel`, or its table of models.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     table = chosen[0] if isinstance(chosen, tuple) else chosen
     _style.check_table(table, ["coverage", "n_new"], "oa.get.panel")
@@ -130,9 +124,7 @@ def nearest_tumors(nearest: pd.DataFrame, color: str | None = None, *, ax: Axes 
         The table's column that gives the colours. By default `"lineage"`, where it has one.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(nearest, ["similarity", *([color] if color else [])], "oa.get.nearest_tumors")
     labels = nearest.reindex(columns=[color or "lineage"]).iloc[:, 0]
@@ -159,9 +151,7 @@ def explanation(table: pd.DataFrame, *, n: int = 10, ax: Axes | None = None) -> 
         The most rows of each status.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(table, ["model_score", "tumor_score", "status"], "oa.get.explain_genes")
     check_count("n", n)
@@ -195,9 +185,7 @@ def consensus_ranking(ranking: pd.DataFrame, *, n: int = 20, ax: Axes | None = N
         The number of models.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(ranking, ["mean_percentile", "favored_by"], "oa.get.consensus_ranking")
     check_count("n", n)

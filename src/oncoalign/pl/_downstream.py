@@ -27,9 +27,7 @@ def volcano(table: pd.DataFrame, *, n_labels: int = 10, fdr: float = 0.05, ax: A
         Colour the features whose q-value is lower.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(table, ["effect", "p_value", "q_value"], "oa.get.differential")
     table = table.dropna(subset="p_value").sort_values("p_value", kind="stable")
@@ -61,9 +59,7 @@ def gsea(table: pd.DataFrame, *, n: int = 15, fdr: float = 0.05, ax: Axes | None
         Sets whose q-value is not lower are grey.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(table, ["nes", "q_value"], "oa.get.gsea")
     top = table.sort_values("q_value", kind="stable").head(n).sort_values("nes", ascending=False)
@@ -94,9 +90,7 @@ def method_comparison(
         The columns to draw.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     columns = [scores] if isinstance(scores, str) else list(scores)
     _style.check_table(table, columns, "oa.metrics.compare_methods")
@@ -118,9 +112,7 @@ def response_concordance(table: pd.DataFrame, *, n: int = 30, ax: Axes | None = 
         The number of rows, those with the most tumors first.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     columns = {"least similar (z < -1)": "concordance_low", "most similar (z > 1)": "concordance_high"}
     _style.check_table(table, ["group", "drug", "n_tumors", *columns.values()], "oa.metrics.response_concordance")
@@ -146,9 +138,7 @@ def screen_predictions(table: pd.DataFrame, feature: str | None = None, *, ax: A
         The drug or gene. It may be left out if the table has only one.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(table, ["tumor", "feature", "prediction", "lower", "upper"], "oa.get.screen_predictions")
     features = list(table["feature"].unique())

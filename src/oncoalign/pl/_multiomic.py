@@ -39,9 +39,7 @@ def proportions(
     %(kinds)s
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     cohort = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True)
     table = cohort.obsm(keys.PROPORTIONS)
@@ -68,9 +66,7 @@ def components(
     %(kinds)s
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     stored = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True).uns(keys.PROPORTIONS)
     if "correlation" not in stored:
@@ -119,9 +115,7 @@ def similarity_heatmap(
     %(kinds)s
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     cohort = Cohort(data, batch_key, tumor_label)
     scores = from_obsp(cohort, key)
@@ -163,9 +157,7 @@ def modality_agreement(
     %(kinds)s
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     cohort = Cohort(data, batch_key, tumor_label)
     cohort.uns(key)
@@ -192,9 +184,7 @@ def pair_pathways(table: pd.DataFrame, n: int = 15, *, ax: Axes | None = None) -
         The number of pathways, taken by the size of their `strength`. Of those with the same genes, one is drawn.
     %(ax)s
 
-    Returns
-    -------
-    The axes.
+    %(returns_axes)s
     """
     _style.check_table(table, ["pathway", "strength", "contribution"], "oa.get.pair_pathways")
     check_count("n", n)

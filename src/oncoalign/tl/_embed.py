@@ -1,5 +1,7 @@
 """The joint map and its clusters."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -88,27 +90,19 @@ def umap(
     indices, distances = neighbor_graph(points, n_neighbors, seed=seed)
     graph = fuzzy_graph(indices, distances)
     layout = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed, graph=graph)
-    params = {
-        "n_neighbors": n_neighbors,
-        "min_dist": min_dist,
-        "seed": seed,
-        "alignment": alignment if aligned else None,
-    }
+    params = {"n_neighbors": n_neighbors, "min_dist": min_dist, "seed": seed}
+    save = partial(
+        store, cohort, step, params=params | {"alignment": alignment if aligned else None}, modality=modality
+    )
     if not aligned:
-        store(
-            cohort, step, params=params, reads=[modality], modality=modality, embeddings={name: layout, space: points}
-        )
+        save(reads=[modality], embeddings={name: layout, space: points})
         return cohort.result
     # scanpy counts a sample among its own neighbours, but leaves it out of the matrix.
     others = np.argsort(indices == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :-1]
     nearest = as_sparse(np.take_along_axis(indices, others, 1), len(points), np.take_along_axis(distances, others, 1))
     settings = {"n_neighbors": indices.shape[1], "method": "umap", "metric": "euclidean", "use_rep": space}
-    store(
-        cohort,
-        step,
-        params=params,
+    save(
         needs=cohort.steps.writers("obsm", space),
-        modality=modality,
         embeddings={name: layout},
         graphs={graphs[0]: sparse.csr_matrix(nearest), graphs[1]: sparse.csr_matrix(graph, dtype=np.float32)},
         uns={record: {"distances_key": graphs[0], "connectivities_key": graphs[1], "params": settings}},

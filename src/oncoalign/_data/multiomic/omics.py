@@ -10,7 +10,7 @@ from oncoalign._core.multiomic.omics import CNA, GISTIC, METH, RNA, SCORED, Meas
 from oncoalign._core.multiomic.pathways import PathwayTest
 from oncoalign._core.stats.moments import moments
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Side
+from oncoalign._data.cohort import Cohort
 from oncoalign._data.gene_sets import membership
 from oncoalign._data.scales import check_copy_number, check_expression, check_gistic, checked_betas
 from oncoalign._utils.checks import check_choice, check_count
@@ -43,30 +43,27 @@ def open_omic(cohort: Cohort, name: str) -> Omic:
 
 def checked_omic(cohort: Cohort, role: str, name: str) -> Omic:
     """Return a modality with its scale checked, each side without the samples and genes that hold only NaN."""
-    adata = cohort.modality(name)
-    tumors, models = cohort.sides(adata)
-    return Omic(
-        _checked(tumors, adata.var_names, role, "the tumors"), _checked(models, adata.var_names, role, "the models")
-    )
+    tumors, models = open_omic(cohort, name)
+    return Omic(_checked(tumors, role, "the tumors"), _checked(models, role, "the models"))
 
 
 def _has_values(block: np.ndarray) -> np.ndarray:
     return ~np.isnan(block).all(axis=1)
 
 
-def _checked(side: Side, genes: pd.Index, role: str, where: str) -> Measured:
-    everything = Measured(side, side.names, genes)
+def _checked(everything: Measured, role: str, where: str) -> Measured:
+    side, names, genes = everything
     if not len(side):
         return everything
     if role == RNA:
-        check_expression(side, side.names, where)
+        check_expression(side, names, where)
         return everything
     if role == CNA:
         check_copy_number(side, where)
     elif role == GISTIC:
         check_gistic(side, "The GISTIC modality")
     count = (checked_betas(side, where) if role == METH else moments(side)).n_measured
-    return everything.only(None if count.max() == len(side) else side.names[side.stack(_has_values)], genes[count > 0])
+    return everything.only(None if count.max() == len(side) else names[side.stack(_has_values)], genes[count > 0])
 
 
 def tumor_groups(cohort: Cohort, groupby: str | None) -> dict[str, pd.Index]:
