@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import oncoalign as oa
-from oncoalign.io._text import files, layout
+from oncoalign.io._text import files, limits
 
 CLEAN = {
     oa.io.read_matrix: "gene,a,697,c\nTP53,1.5,2.25,NA\nMYC,0.125,-3,1e-3\nKRAS,4,5,6\n",
@@ -37,6 +37,7 @@ VARIANTS = {
     "title": lambda text: "Results, batch 2\n\n" + text,
     "padded title": lambda text: "Results,,,\n,,,\n" + text,
     "export details": lambda text: "Exported by,the core,today\nVersion,2\n\n" + text,
+    "groups above the header": lambda text: "Who" + "," * text.partition("\n")[0].count(",") + "What\n" + text,
     "sep line": lambda text: "sep=,\n" + text,
     "comments": lambda text: "#a,b,c,d\n#1,1,1,1\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n\n,,,\n  \n"),
@@ -130,6 +131,11 @@ def test_the_cause_is_named(tmp_path, name, content, message):
         oa.io.read_matrix(tmp_path / name)
 
 
+def test_a_quoted_cell_of_several_lines(tmp_path):
+    (tmp_path / "a.csv").write_text('gene,description,a\nTP53,"one\ntwo, three",1.5\nMYC,3" long,2\n')
+    assert oa.io.read_matrix(tmp_path / "a.csv").X.tolist() == [[1.5, 2]]
+
+
 def test_decimal_option_settles_the_doubt(tmp_path):
     (tmp_path / "a.tsv").write_text("gene\ta\nTP53\t1,250\n")
     assert oa.io.read_matrix(tmp_path / "a.tsv", decimal=",").X.tolist() == [[1.25]]
@@ -141,8 +147,8 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
     with pytest.raises(MemoryError, match="Split the table"):
         oa.io.read_matrix(path)
-    monkeypatch.setattr(layout, "MAX_LINE_CHARACTERS", 5)
-    with pytest.raises(ValueError, match="limit of 5 characters"):
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 5)
+    with pytest.raises(ValueError, match="limit of 5 bytes"):
         oa.io.read_matrix(path)
     monkeypatch.setattr(files, "MAX_WORKBOOK_BYTES", 5)
     with pytest.raises(ValueError, match="limit .* workbooks"):

@@ -1,8 +1,10 @@
 """Every unit of the same truth converts to the same values, and what cannot be told is asked for."""
 
+import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
+import scanpy as sc
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,3 +99,32 @@ def test_real_log2_data_passes_without_a_question(shared):
         tables = [oa.io.read_matrix(path) for path in (shared / "data").glob(pattern)]
         assert tables
         assert all(convert(table) is table for table in tables)
+
+
+@pytest.mark.parametrize("base", [None, 10, 2])
+def test_scanpys_logarithms_are_brought_to_base_two(tmp_path, base):
+    logged = sc.pp.log1p(ad.AnnData(FPKM), base=base, copy=True)
+    oa.io.write(logged, tmp_path / "a.h5ad")
+    for table in (logged, oa.io.read_matrix(tmp_path / "a.h5ad")):
+        converted = oa.pp.convert_expression(table)
+        np.testing.assert_allclose(oa.pp.convert_expression(converted).X, np.log2(FPKM + 1), atol=1e-4)
+        combined = oa.pp.combine(tumor=table, cell_line=LOG2.add_prefix("line_", axis=0))
+        np.testing.assert_allclose(combined["rna"].X[:4], np.log2(FPKM + 1), atol=1e-4)
+    np.testing.assert_array_equal(oa.pp.convert_expression(logged, "log2").X, logged.X)
+
+
+def test_natural_logarithms_without_a_note():
+    np.testing.assert_allclose(oa.pp.convert_expression(np.log1p(TPM)).X, LOG2, atol=1e-4)
+    np.testing.assert_allclose(oa.pp.convert_expression(np.log1p(FPKM), "log1p").X, np.log2(FPKM + 1), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["tpm.csv", "lines_fpkm.csv"])
+def test_values_outrank_the_file_name(tmp_path, name):
+    COUNTS.to_csv(tmp_path / name)
+    assert (
+        oa.pp.convert_expression(oa.io.read_matrix(tmp_path / name, genes_in="columns")).uns["converted_from"]
+        == "counts"
+    )
+    (TPM * 30).to_csv(tmp_path / name)
+    with pytest.raises(ValueError, match="Cannot tell"):
+        oa.pp.convert_expression(oa.io.read_matrix(tmp_path / name, genes_in="columns"))

@@ -21,6 +21,7 @@ from oncoalign._utils.checks import check_unique
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary import headers
+from oncoalign._vocabulary.labels import one_spelling
 
 if TYPE_CHECKING:  # mudata ships no types, and a union with an untyped class accepts anything
 
@@ -194,12 +195,19 @@ class Cohort:
         return joined[~joined.index.duplicated()].reindex(self.names)
 
     def labels(self, name: str, *, check: bool = True) -> pd.Series:
-        """Return an `obs` column as text, with NaN where it is missing or blank."""
+        """Return an `obs` column as text, with NaN where it is missing or blank.
+
+        Labels that differ only in case, spaces or underscores take the tumors' spelling. Calls follow their labels.
+        """
         column = self.column(name, check=check)
         if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():  # a gap turns 1, 2, 3 into floats
             column = column.astype("Int64")
         text = column.astype(str).astype(object)
-        return text.where(column.notna() & (text.str.strip() != ""))
+        text = text.where(column.notna() & (text.str.strip() != ""))
+        source = name.rpartition(keys.pred(""))[0]
+        return one_spelling(
+            text, self.labels(source, check=False) if source and self.has_column(source) else text[self.is_tumor]
+        )
 
     def obsm(self, key: str) -> pd.DataFrame:
         """Return the rows of an `obsm` entry that are not wholly NaN, by sample name."""
@@ -244,6 +252,7 @@ class Cohort:
                 column = self.labels(name)
                 wanted = [str(value) for value in (values if pd.api.types.is_list_like(values) else [values])]
                 known = sorted(column[self.is_tumor].dropna().unique())
+                wanted = one_spelling(pd.Series(wanted, dtype=object), column).tolist()
                 if unknown := [value for value in wanted if value not in known]:
                     raise ValueError(f"No tumor has {name} {some(unknown)}. Choose from {some(known, 40)}.")
                 mask &= column.isin(wanted).to_numpy()

@@ -11,8 +11,9 @@ from anndata import AnnData
 from oncoalign._core.alignment.cpca import Clustered
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.stats.anova import Groups, summarize
+from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
-from oncoalign._data.scales import check_expression
+from oncoalign._data.scales import check_expression, log_base
 from oncoalign._data.storable import storable
 from oncoalign._data.store import Step, store
 from oncoalign._utils.checks import check_choice
@@ -46,13 +47,18 @@ class Expression:
                 "To place a few tumors on an existing map, use {}.",
                 "oa.tl.project",
             )
+        if log_base(adata) not in (None, 2) and keys.X_ALIGNED not in adata.obsm:
+            cause = f"Modality {modality!r} is not in base 2, as scanpy's note uns['log1p'] says."
+            raise InputError(
+                cause, "Convert it with {}, or delete the note if it is outdated.", "oa.pp.convert_expression"
+            )
         self.rows = Rows(self.tumors.matrix)
         self.kind = cohort.kinds_in(adata)
         self.is_tumor = self.kind == cohort.tumor_label
         kinds, counts = np.unique(self.kind[~self.is_tumor], return_counts=True)
         #: The kinds of model, the commonest first.
         self.model_kinds: list[str] = list(kinds[np.argsort(-counts, kind="stable")])
-        checksums = check_expression(self.rows, self.names, f"modality {modality!r}")
+        checksums = check_expression(self.rows, self.names, self.genes, f"modality {modality!r}")
         text = "\t".join([cohort.tumor_label, *self.names.tolist(), *self.kind, *self.genes.tolist()])
         self.fingerprint = hashlib.sha256(text.encode() + checksums.tobytes()).hexdigest()
         cohort.steps.inputs(modality, even_lazy=True)

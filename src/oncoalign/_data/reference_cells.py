@@ -9,6 +9,7 @@ from anndata import AnnData
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.deconvolution.markers import choose_markers
 from oncoalign._data.inputs import as_anndata
+from oncoalign._data.probes import by_site
 from oncoalign._data.scales import checked_betas
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.errors import InputError
@@ -30,7 +31,7 @@ class ReferenceCells:
     @classmethod
     def read(cls, reference: AnnData, cell_type_key: str, usable: pd.Index | None = None) -> "ReferenceCells":
         """Keep the `usable` features that were measured in every type. A gap gets its type's mean."""
-        reference = as_anndata(reference, "The reference")
+        reference = by_site(as_anndata(reference, "The reference"))
         if cell_type_key not in reference.obs or reference.obs[cell_type_key].isna().any():
             raise ValueError(
                 f"The reference must be an AnnData that gives every sample's cell type in column {cell_type_key!r}. "

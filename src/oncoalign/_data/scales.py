@@ -1,15 +1,35 @@
 """Refuse expression, methylation and copy number that are on another scale than the one due."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.stats.moments import Moments, moments
 from oncoalign._utils.errors import InputError
-from oncoalign._utils.log import some
+from oncoalign._utils.log import logger, some
 
 #: 2**32 is more reads than a sample has, so a larger value is not a logarithm.
 MAX_LOG2_EXPRESSION = 32.0
+#: Where `scanpy.pp.log1p` leaves its note in `uns`.
+LOG1P = "log1p"
+
+
+def log_base(adata: AnnData) -> float | None:
+    """Return the base in which scanpy took the logarithm, if it did. A base of `None` is e, and is not saved."""
+    note = adata.uns.get(LOG1P)
+    return float(note.get("base") or np.e) if isinstance(note, Mapping) else None
+
+
+def in_log2(adata: AnnData, where: str) -> AnnData:
+    """Return expression that scanpy left in another base as a new AnnData in base 2, and any other as it is."""
+    if (base := log_base(adata)) in (None, 2):
+        return adata
+    logger.warning("%s is a logarithm in base %.3g, as uns['log1p'] says, and is converted to base 2.", where, base)
+    rows = Rows(adata.X)
+    return AnnData(rows.transform(np.multiply, rows.dtype.type(np.log2(base))), obs=adata.obs, var=adata.var)
 
 
 def _row_summaries(block: np.ndarray, gaps: bool) -> np.ndarray:
@@ -21,15 +41,28 @@ def _row_summaries(block: np.ndarray, gaps: bool) -> np.ndarray:
     return np.column_stack([lowest.reduce(block, axis=1), highest.reduce(block, axis=1), checksums])
 
 
-def check_expression(rows: Rows, names: pd.Index, where: str, *, gaps: bool = False) -> np.ndarray:
+def _has_finite(block: np.ndarray) -> np.ndarray:
+    return np.isfinite(block).any(axis=1)
+
+
+def _count_gaps(block: np.ndarray, allowed: bool) -> np.ndarray:
+    return (np.isinf(block) if allowed else ~np.isfinite(block)).sum(axis=0)
+
+
+def check_expression(rows: Rows, names: pd.Index, genes: pd.Index, where: str, *, gaps: bool = False) -> np.ndarray:
     """Refuse expression that is not finite, is not on a log scale, or is flat. Return a checksum of each row.
 
     With `gaps`, NaN is allowed.
     """
     low, high, checksums = rows.stack(_row_summaries, gaps).T
     if (bad := ~(np.isfinite(low) & np.isfinite(high))).any():
+        # A sample that lacks every gene would put all of them on the list.
+        partly = bad & rows.stack(_has_finite)
+        at_fault = genes[rows.subset(partly).sum(_count_gaps, gaps) > 0] if partly.any() else []
+        parts = {f"the genes {some(at_fault)} of": names[partly], "every gene of": names[bad & ~partly]}
+        places = ", and in ".join(f"{what} {some(samples, 3)}" for what, samples in parts.items() if len(samples))
         raise ValueError(
-            f"The expression of {where} has NaN or infinite values, in {some(names[bad])}. "
+            f"The expression of {where} has NaN or infinite values, in {places}. "
             "Drop those genes or samples, or fill the gaps; for zeros, use log2(x + 1) and not log2(x)."
         )
     if (bad := high > MAX_LOG2_EXPRESSION).any():

@@ -5,7 +5,17 @@ import pandas as pd
 from oncoalign._vocabulary import headers
 
 PLACE = {"chrom": headers.CHROM, "start": headers.START, "end": headers.END}
-SEGMENT_VALUES = ("segmean", "segmentmean", "segmentcopynumber", "copynumber", "log2ratio", "log2", "value")
+SEGMENT_VALUES = (
+    "segmean",
+    "segmentmean",
+    "segmentcopynumber",
+    "copynumber",
+    "relcopyratio",
+    "copyratio",
+    "log2ratio",
+    "log2",
+    "value",
+)
 SEGMENTS = {"sample": (*headers.SAMPLE, "id"), **PLACE, "value": SEGMENT_VALUES}
 
 

@@ -17,7 +17,7 @@ SAMPLE = (
     "gdcaliquot",
 )
 #: The name by which a model is known, where samples are named by accession number.
-USUAL_NAME = ("name", "celllinename", "strippedcelllinename")
+USUAL_NAME = ("name", "celllinename", "strippedcelllinename", "modelname")
 PATIENT = ("patientid", "patient", "caseid", "bcrpatientbarcode")
 
 CHROM = ("chrom", "chromosome", "chr", "chromosomename", "chromosomescaffoldname", "seqnames", "seqname", "contig")
@@ -40,9 +40,11 @@ IDENTIFYING = frozenset((*FEATURE, *SAMPLE, *PATIENT, "id", "name"))
 
 #: Columns of a matrix that describe its rows, though they may hold numbers or be empty.
 _DESCRIBING = re.compile(
-    "|".join((*IDENTIFYING, *CHROM, *START, *END, *LENGTH))
+    "|".join(IDENTIFYING)
+    + rf"|(gene|tx|transcript|feature|hg19|hg38)?({'|'.join((*CHROM, *START, *END, *LENGTH))}|strand|tss)"
+    r"(bp|hg19|hg38)?"
     + r"|.*entrez.*|.*coverage|(gene|ncbi|hgnc|refseq|transcript|cosmic)(id|ids|type|biotype)|description|cytoband"
-    r"|strand|[ft]?pos|position|width|mapinfo|genomiccoordinate|positiontotss|cpgsites.*|gc(content|percent)"
+    r"|[ft]?pos|position|width|mapinfo|genomiccoordinate|positiontotss|cpgsites.*|gc(content|percent)"
     r"|index|unnamed0|basemean|total|mean|average|isdefaultentry.*|sequencingid|modelconditionid"
 )
 

@@ -86,7 +86,8 @@ def _models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
     by_kind: dict[str, dict[str, AnnData]] = {}
     known: dict[str, str] = {}
     for part in parts:
-        kinds = _kinds(part, known)
+        kinds = _kinds(part, known, {other.kind for other in parts})
+        part = part._replace(table=part.table[kinds.index]) if len(kinds) < part.table.n_obs else part
         if part.modality == "rna":
             known |= kinds.to_dict()
         for kind in kinds.unique():
@@ -99,21 +100,25 @@ def _models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
     return by_kind
 
 
-def _kinds(part: Part, known: dict[str, str]) -> pd.Series:
+def _kinds(part: Part, known: dict[str, str], named: set[str | None]) -> pd.Series:
     """Return each model's kind: as the user named it, as in its expression file, or as its own column says."""
     obs = part.table.obs
     if part.kind:
         return pd.Series(part.kind, index=obs.index)
     default = next(iter(known.values())) if part.modality != "rna" and len(set(known.values())) == 1 else DEFAULT_KIND
     own = obs["kind"].dropna().astype(str).to_dict() if "kind" in obs else {}
+    if len(set(own.values())) > 1:  # another file's models need a correction of their own
+        own = {name: f"{kind}_2" if kind in named else kind for name, kind in own.items()}
     told = own if part.modality == "rna" else own | known
     kinds = pd.Series([told.get(name) or default for name in obs.index], index=obs.index)
-    if (kinds == "tumor").any():
+    if (kinds == "tumor").all():
         raise ValueError(
             f"{part.path} is given as models, but its column 'kind' says 'tumor'. Check the order of the files, or "
             f"name another kind, as in other={part.path}."
         )
-    return kinds
+    if len(tumors := kinds.index[kinds == "tumor"]):
+        logger.warning("%s: left out of the models, since they are tumors: %s", part.path, first_few(tumors))
+    return kinds.drop(tumors)
 
 
 def _annotated(reader: Reader, parts: list[Part], sheets: Sequence[Path]) -> list[Part]:

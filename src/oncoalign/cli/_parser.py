@@ -12,7 +12,7 @@ from oncoalign.cli._wording import OPTIONS
 
 #: The arguments whose options take FILE=VALUE: what each says about a file, and its choices.
 ABOUT_A_FILE: dict[str, tuple[str, tuple[str, ...]]] = {
-    "unit": ("the unit of expression", ("log2", "tpm", "fpkm", "counts", "linear", "toil")),
+    "unit": ("the unit of expression", ("log2", "tpm", "fpkm", "counts", "linear", "toil", "log1p")),
     "scale": ("the scale of copy number", ("log2_ratio", "ratio", "log2_ratio_plus_1", "copies", "gistic")),
     "genes_in": ("where the genes are", ("rows", "columns")),
     "decimal": ("the decimal sign", (".", ",")),

@@ -1,7 +1,5 @@
 """Attach a sample sheet to a matrix."""
 
-import unicodedata
-
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -14,6 +12,7 @@ from oncoalign._utils.log import logger, some
 from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.barcodes import is_normal, parse_barcodes
+from oncoalign._vocabulary.sample_names import are_cut_alike, loose_name, without_r_prefix
 from oncoalign.io._samples import read_samples
 
 
@@ -23,7 +22,8 @@ def attach_samples(
     """Add a sample sheet's columns to `obs`, finding the column that holds the matrix's sample names.
 
     Names match exactly, or else without regard to case and punctuation (`MDA-MB-231` and R's `MDA.MB.231`), or else as
-    TCGA barcodes of different lengths. A sheet of patients is matched through `obs["patient"]`.
+    TCGA barcodes of different lengths. Punctuation between digits counts, so `P1-1` is not `P11`.
+    A sheet of patients is matched through `obs["patient"]`.
 
     Parameters
     ----------
@@ -100,11 +100,15 @@ def _best_rows(names: pd.Index, sheet: pd.DataFrame, column: str | None) -> np.n
         return np.full(len(names), -1)
     best, *ties = (name for name, count in counts.items() if count == max(counts.values()))
     rivals = [
-        name for name in ties if ((matches[name] != matches[best]) & (matches[name] >= 0) & (matches[best] >= 0)).any()
+        name
+        for name in {*ties, sheet.index.name} & set(matches)
+        if ((matches[name] != matches[best]) & (matches[name] >= 0) & (matches[best] >= 0)).any()
     ]
     if rivals and headers.plain(best) not in headers.SAMPLE:
         raise InputError(
-            f"The columns {some([best, *rivals])} of the sheet all hold the names.", "Pick one with {}.", "column"
+            f"The columns {some([best, *sorted(rivals)])} of the sheet all hold the names.",
+            "Pick one with {}.",
+            "column",
         )
     return matches[best]
 
@@ -116,17 +120,19 @@ def _look_up(wanted: pd.Series, keys: pd.Series) -> np.ndarray:
     return np.append(usable, -1)[found]
 
 
-def _loose(name: str) -> str:
-    """Drop case, punctuation, and the X that R puts before a digit. A sign at the end, as in `CD34+`, counts."""
-    bare = name[1:] if name[:1] == "X" and name[1:2].isdigit() else name
-    return headers.plain(unicodedata.normalize("NFKD", bare)) + name[len(name.rstrip("+-")) :]
+def _look_up_loosely(wanted: pd.Series, keys: pd.Series) -> np.ndarray:
+    wanted, keys = without_r_prefix(wanted, keys), without_r_prefix(keys, wanted)
+    loose = wanted.map(loose_name)
+    rows = _look_up(loose.mask(loose.duplicated(keep=False)), keys.map(loose_name, na_action="ignore"))
+    return np.array(
+        [row if row >= 0 and are_cut_alike(name, keys[row]) else -1 for name, row in zip(wanted, rows, strict=True)]
+    )
 
 
 def _match(names: pd.Index, keys: pd.Series) -> np.ndarray:
     wanted = pd.Series(names, dtype=object)
     keys = keys.astype(object).map(str, na_action="ignore").astype(object).reset_index(drop=True)
-    loose = wanted.map(_loose)
-    attempts = [(wanted, keys), (loose.mask(loose.duplicated(keep=False)), keys.map(_loose, na_action="ignore"))]
+    attempts = []
     ours = parse_barcodes(names)
     if ours["patient"].count() and (theirs := parse_barcodes(keys))["patient"].count():
         is_tumor = ~is_normal(pd.DataFrame(index=keys))
@@ -135,7 +141,9 @@ def _match(names: pd.Index, keys: pd.Series) -> np.ndarray:
             (ours["patient"], theirs["patient"].where(theirs["code"].isna())),
             (ours["patient"].where(ours["code"].isna()), theirs["patient"].where(is_tumor)),
         ]
-    rows = np.full(len(names), -1)
+    rows = _look_up(wanted, keys)
+    if (rows < 0).any():
+        rows = np.where(rows < 0, _look_up_loosely(wanted, keys), rows)
     for attempt in attempts:
         rows = np.where(rows < 0, _look_up(*attempt), rows)
     return rows

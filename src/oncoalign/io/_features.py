@@ -1,5 +1,6 @@
 """Name a matrix's features from its label columns."""
 
+import numpy as np
 import pandas as pd
 
 from oncoalign._vocabulary import headers
@@ -27,7 +28,8 @@ def name_features(labels: pd.DataFrame) -> pd.DataFrame:
     else:
         ids = gene_ids(own, labels)
         is_bare_id = ids["symbol"].isna() & own.notna() & ~own.str.contains("|", regex=False, na=False)
-        names = ids.bfill(axis=1).iloc[:, 0].mask(is_bare_id, own)
+        names = pd.Series(ids.to_numpy()[np.arange(len(ids)), ids.notna().to_numpy().argmax(axis=1)], dtype=object)
+        names = names.mask(is_bare_id, own)
         known = (*headers.SYMBOL, *headers.ENSEMBL, *headers.ENTREZ)
         rest = others[[name for name in others if headers.plain(name) not in known]]
         var = pd.concat([ids[["ensembl_id", "entrez_id"]].dropna(axis=1, how="all"), rest], axis=1)

@@ -38,8 +38,8 @@ def read_gene_sets(path: GeneSets) -> pd.DataFrame:
         return gene_set_table(path)
     sets: dict[str, dict[str, list[str]]] = {}
     with open_text(Path(path)) as file:
-        for cells in csv.reader(file, delimiter="\t"):
-            cells = [cell.strip() for cell in cells]
+        for line in file:
+            cells = [cell.strip().strip('"') for cell in line.split("\t")]
             if genes := [gene for gene in cells[2:] if gene]:
                 sets.setdefault(cells[0], {}).setdefault(cells[1], []).extend(genes)
             elif len(cells) == 1 and len(cells[0].replace(",", " ").split()) > 2 and not cells[0].startswith("#"):

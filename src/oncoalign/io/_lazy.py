@@ -7,6 +7,8 @@ import anndata as ad
 import h5py
 from anndata import AnnData
 
+from oncoalign._data.scales import LOG1P
+
 CHUNK_BYTES = 2**26
 
 
@@ -23,7 +25,7 @@ def read_lazy(path: str | PathLike[str]) -> AnnData:
 
     Returns
     -------
-    An AnnData with `X`, `obs` and `var` only.
+    An AnnData with `X`, `obs` and `var` only, and scanpy's `uns["log1p"]` if it is there.
     """
     import zarr
 
@@ -32,9 +34,10 @@ def read_lazy(path: str | PathLike[str]) -> AnnData:
         store = zarr.open_group(path, mode="r") if path.is_dir() else h5py.File(path)
         obs, var = (ad.io.read_elem(store[name]) for name in ("obs", "var"))
         stored = store["X"]
+        uns = {LOG1P: ad.io.read_elem(store[f"uns/{LOG1P}"])} if f"uns/{LOG1P}" in store else {}
     except (OSError, KeyError) as error:
         raise ValueError(f"{path} is no AnnData with a matrix in `.X`. Save it again.") from error
     rows = max(1, min(len(obs), CHUNK_BYTES // (4 * max(1, len(var)))))
     # A sparse matrix can be cut along one axis only, and a zarr array has chunks of its own.
     chunks = (rows, len(var)) if isinstance(stored, h5py.Dataset) else None
-    return AnnData(ad.experimental.read_elem_lazy(stored, chunks=chunks), obs=obs, var=var)
+    return AnnData(ad.experimental.read_elem_lazy(stored, chunks=chunks), obs=obs, var=var, uns=uns)

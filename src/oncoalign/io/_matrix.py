@@ -21,13 +21,14 @@ from oncoalign._vocabulary.barcodes import is_normal
 from oncoalign._vocabulary.identifiers import gene_likeness
 from oncoalign._vocabulary.missing import as_text
 from oncoalign.io._features import name_features
-from oncoalign.io._formats import depmap, firehose, gct, parquet
+from oncoalign.io._formats import depmap, firehose, gct, geo, parquet, passports
 from oncoalign.io._formats.gdc import is_single_sample, read_folder, read_single_sample
 from oncoalign.io._formats.long import check_not_long, long_columns, read_long
 from oncoalign.io._genome import has_segment_columns
+from oncoalign.io._non_samples import by_name, by_values
 from oncoalign.io._orientation import MARGIN, Axis, evidence_for_rows, gene_axis, identifier_first
 from oncoalign.io._text.grid import Grid, keep_in_place, read_grid
-from oncoalign.io._text.layout import Layout, open_table
+from oncoalign.io._text.layout import Layout, open_rows, with_header
 
 
 def read_matrix(
@@ -54,8 +55,8 @@ def read_matrix(
         `"rows"` or `"columns"`: where the file has its genes, probes or compounds. Needed only when the identifiers
         do not tell.
     labels
-        Columns that describe the rows although they hold numbers. Entrez ids, positions, lengths and coverage are
-        recognized without this.
+        Columns that describe the rows although they hold numbers. Most annotation, summaries and results of tests
+        are recognized without this, by their names or values, and logged. Name the first column too to turn that off.
     value
         The column to read, where a sample has several. By default `"tpm_unstranded"` for STAR counts, and `"LN_IC50"`
         or `"auc"` for a drug screen in long form.
@@ -91,17 +92,16 @@ def read_matrix(
     path = Path(path)
     measured = path.name
     if path.is_dir():
-        grid, samples, measured = read_folder(path, Path(sample_sheet) if sample_sheet else None, value)
-        adata = _assemble(grid, "rows", path)
-        adata.obs = storable(samples)
+        grid, measured = read_folder(path, Path(sample_sheet) if sample_sheet else None, value)
+        adata = _assemble(grid, "rows", path, labels)
     elif path.suffix.lower() == ".h5ad":
         adata = _read_h5ad(path, genes_in)
     elif path.suffix.lower() in (".parquet", ".pq"):
-        adata = _assemble(parquet.read(path, labels), genes_in, path)
+        adata = _assemble(parquet.read(path, labels), genes_in, path, labels)
     else:
-        with open_table(path, sheet) as layout:
+        with open_rows(path, sheet) as layout:
             grid, axis, measured = _text_grid(layout, labels, value, decimal)
-        adata = _assemble(grid, axis or genes_in, path)
+        adata = _assemble(grid, axis or genes_in, path, labels)
     if len(units := set(re.findall("tpm|[fr]pkm", measured.lower()))) == 1:
         adata.uns[NAMED_UNIT] = units.pop().replace("rpkm", "fpkm")
     if (normal := is_normal(adata.obs)).any():
@@ -116,9 +116,12 @@ def _text_grid(
 ) -> tuple[Grid, Axis | None, str]:
     """Return the table, where its features are if the layout says so, and the name that may mention its unit."""
     path = layout.path
-    for source in (gct, firehose):
+    for source in (geo, gct, passports):
         if grid := source.read(layout, labels, decimal):
             return grid, "rows", path.name
+    layout = with_header(layout)
+    if grid := firehose.read(layout, labels, decimal):
+        return grid, "rows", path.name
     if has_segment_columns(layout.header):
         raise InputError(
             f"{path} holds segments, which must first be brought to genes.", "Give it to {}.", "oa.io.read_segments"
@@ -162,22 +165,35 @@ def _read_h5ad(path: Path, genes_in: Axis | None) -> AnnData:
     return adata
 
 
-def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
+def _assemble(grid: Grid, genes_in: Axis | None, path: Path, named: Collection[str]) -> AnnData:
     """Name the samples and features, drop what is neither, and put samples in rows, all without a second matrix."""
     labels = identifier_first(grid.labels)
     check_not_long(labels, grid.columns, path)
     header = pd.DataFrame({"name": grid.columns})
     if (genes_in or gene_axis(labels, grid.columns, path)) == "rows":
-        var, obs = name_features(labels), header.set_index("name")
-        keep = best_of_each(var.index, grid.values.T)
-        matrix = keep_in_place(grid.values, keep, np.arange(len(obs))).T
+        var, obs = name_features(labels), header.set_index("name") if grid.obs is None else grid.obs
+        is_sample = np.ones(len(obs), dtype=bool)
+        if grid.obs is None:
+            is_sample = _are_samples(obs.index, grid.values, is_sample, labels.columns[0], named, path)
+            var = var.assign(**{name: grid.values[:, i].copy() for i, name in enumerate(obs.index) if not is_sample[i]})
+        values = keep_in_place(grid.values, np.arange(len(var)), np.flatnonzero(is_sample))
+        obs, keep = obs[is_sample], best_of_each(var.index, values.T)
+        matrix = keep_in_place(values, keep, np.arange(len(obs))).T
     else:
         if genes_in is None and labels.shape[1] > len(header) and gene_likeness(grid.columns) < MARGIN:
             raise InputError(f"{path} is mostly text, like a sample sheet.", "Give it to {}.", "oa.io.read_samples")
-        var, (rows, obs) = name_features(header), _name_samples(labels)
-        keep = best_of_each(var.index, grid.values)
-        matrix = keep_in_place(grid.values, rows, keep)
-        labels = labels[[obs.index.name]]
+        name = headers.find(labels, headers.SAMPLE[:2]) or labels.columns[0]
+        names = labels[name].fillna("")
+        is_sample = np.array(
+            depmap.is_default(labels) & ~names.str.fullmatch(f"|{headers.FOOTER}", case=False), dtype=bool
+        )
+        is_sample = _are_samples(pd.Index(names), grid.values.T, is_sample, name, named, path)
+        var, obs = name_features(header), labels[is_sample].set_index(name)
+        obs = obs.apply(as_text) if obs.size else obs
+        values = keep_in_place(grid.values, np.flatnonzero(is_sample), np.arange(len(var)))
+        keep = best_of_each(var.index, values) if len(obs) else np.arange(len(var))
+        matrix = keep_in_place(values, np.arange(len(obs)), keep)
+        labels = labels[[name]]
     if n_unnamed := (labels.fillna("") == "").all(axis=1).sum():
         logger.warning("%s: left out %d rows without a name.", path, n_unnamed)
     if 0 in matrix.shape:
@@ -186,10 +202,17 @@ def _assemble(grid: Grid, genes_in: Axis | None, path: Path) -> AnnData:
     return AnnData(matrix, obs=storable(obs.rename_axis(None)), var=storable(var.iloc[keep]))
 
 
-def _name_samples(labels: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
-    """Return the rows to keep, and their `obs`."""
-    name = headers.find(labels, headers.SAMPLE[:2]) or labels.columns[0]
-    keep = ~labels[name].fillna("").str.fullmatch(f"|{headers.FOOTER}", case=False).astype(bool)
-    keep &= depmap.is_default(labels)
-    obs = labels[keep].set_index(name)
-    return np.flatnonzero(keep), obs.apply(as_text) if obs.shape[1] else obs
+def _are_samples(
+    names: pd.Index, values: np.ndarray, candidates: np.ndarray, identifier: str, named: Collection[str], path: Path
+) -> np.ndarray:
+    """Flag the `candidates` among the columns of `values` that are samples, and say which are not."""
+    if identifier in named:
+        return candidates
+    others = candidates & by_name(names)
+    if not (candidates & ~others).any() and candidates.any():
+        raise ValueError(f"{path} holds statistics ({some(names[others])}), and no samples. Give the samples' values.")
+    others |= by_values(values, candidates & ~others)
+    if others.any():
+        cause = f"{path} has annotation or statistics that are no samples: {some(names[others], 20)}."
+        logger.warning(InputError(cause, "To keep them as samples, pass {}.", "labels", identifier))
+    return candidates & ~others

@@ -1,6 +1,5 @@
 """Read sample sheets."""
 
-import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,29 +10,15 @@ from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
-from oncoalign._vocabulary.barcodes import parse_barcodes
-from oncoalign._vocabulary.lineages import lineage_of
+from oncoalign.io._formats import geo
+from oncoalign.io._formats.clinical import standard_columns
 from oncoalign.io._orientation import without_row_count
 from oncoalign.io._text.columns import numbers_in, read_cells
-from oncoalign.io._text.layout import Layout, open_table
-
-#: Known layouts, by a column that marks them: the columns that tell the lineage, and those for the subtype.
-LAYOUTS = {
-    "oncotreelineage": (("oncotreelineage", "oncotreesubtype", "oncotreeprimarydisease"), ("oncotreesubtype",)),
-    "lineagesubtype": ((), ("lineagesubtype",)),
-    "siteprimary": (("siteprimary", "histsubtype1", "typerefined"), ("histsubtype1",)),
-    "thdatasetid": (("disease",), ("disease",)),
-    "thsampleid": (("disease",), ("disease",)),
-    "cancertypedetailed": (("cancertype", "cancertypedetailed"), ("cancertypedetailed",)),
-    "cancertype": (("cancertype",), ()),
-    "projectid": (("projectid",), ()),
-}
-#: Cancer types of cBioPortal that span several lineages.
-BROAD_TYPES = ("Esophagogastric Cancer", "Hepatobiliary Cancer")
+from oncoalign.io._text.layout import Layout, open_rows, with_header
 
 
 def read_samples(path: PathName, *, index: str | None = None, sheet: str | None = None) -> pd.DataFrame:
-    """Read a sample sheet: DepMap's, CCLE's, Treehouse's, cBioPortal's, the GDC's, or your own.
+    """Read a sample sheet: DepMap's, CCLE's, Cell Model Passports', Treehouse's, Xena's, GEO's, the GDC's or your own.
 
     Parameters
     ----------
@@ -48,9 +33,9 @@ def read_samples(path: PathName, *, index: str | None = None, sheet: str | None 
     Returns
     -------
     The sheet, indexed by sample, with all of its other columns. Names and ids stay text. Where the sheet tells them,
-    `lineage`, `subtype` and `patient` are added. For the known layouts, lineages are brought to one vocabulary, so
-    that DepMap's `Bowel` meets Treehouse's `colon adenocarcinoma` as `colorectal`. A sheet's own `lineage` keeps
-    its own words.
+    `lineage`, `subtype` and `patient` are added, and `kind` if it lists organoids or xenografts. Diseases and their
+    codes are brought to one vocabulary, so that DepMap's `Bowel` meets TCGA's `COAD` as `colorectal`; one that is in
+    doubt gets no lineage, and is logged. A sheet's own `lineage` keeps its own words.
 
     Examples
     --------
@@ -71,10 +56,13 @@ def read_samples(path: PathName, *, index: str | None = None, sheet: str | None 
 
 def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -> pd.DataFrame:
     """Read a sheet whose sample names may repeat."""
-    with open_table(path, sheet) as layout:
-        if not layout.header:
+    with open_rows(path, sheet) as layout:
+        if (series := geo.samples(layout)) is not None:
+            cells = series.reset_index(names="geo_accession")
+        elif (layout := with_header(layout)).header:
+            cells = without_row_count(read_cells(layout)).drop_duplicates()
+        else:
             raise ValueError(f"{path} seems to have no header. Add a row that names its columns.")
-        cells = without_row_count(read_cells(layout)).drop_duplicates()
     if index is not None and index not in cells:
         raise InputError(f"{path} has no column {index!r}.", f"Give {{}} one of {some(cells.columns, 20)}.", "index")
     index = index or _index_column(cells)
@@ -88,7 +76,7 @@ def read_sheet(path: Path, index: str | None = None, sheet: str | None = None) -
     if names.isna().any():
         logger.warning("%s: left out %d rows with nothing in column %r.", path, names.isna().sum(), index)
     cells = cells[names.notna()].set_axis(text_index(names.dropna()))
-    standard = _standard_columns(cells)
+    standard = standard_columns(cells, path)
     cells = cells.drop(columns=index)
     typed = {name: _typed(column, layout) for name, column in cells.items()}
     return pd.DataFrame({**typed, **standard}, index=cells.index)
@@ -116,35 +104,3 @@ def _typed(column: pd.Series, layout: Layout) -> pd.Series:
         with suppress(ValueError):
             return pd.Series(numbers_in(column, layout.path, layout.separator), index=column.index)
     return column
-
-
-def _standard_columns(cells: pd.DataFrame) -> dict[str, pd.Series]:
-    def column(*names: str) -> pd.Series | None:
-        return cells[found] if (found := headers.find(cells, names)) else None
-
-    marker = next((name for name in LAYOUTS if column(name) is not None), "")
-    sites, subtypes = LAYOUTS.get(marker, ((), ()))
-    lineage = column("lineage")
-    if lineage is None and (known := [found for name in sites if (found := column(name)) is not None]):
-        rows = list(zip(*(found.mask(found.isin(BROAD_TYPES) & (len(known) > 1)) for found in known), strict=True))
-        lineages = {row: lineage_of(*row) for row in set(rows)}
-        lineage = pd.Series([lineages[row] for row in rows], index=cells.index, dtype=object)
-    # The old DepMap sheet's own `Subtype` is free text, and its `lineage_subtype` is the vocabulary.
-    subtype = column(*subtypes, "subtype") if marker == "lineagesubtype" else column("subtype", *subtypes)
-    patient = column(*headers.PATIENT)
-    if patient is None and (barcodes := parse_barcodes(cells.index)["patient"].set_axis(cells.index)).count():
-        donors = cells.index.str.extract(r"^(THR?\d+_\d+)_S\d+$", expand=False)  # Treehouse's own samples
-        patient = barcodes.where(barcodes.notna(), donors)
-    if subtype is not None and marker == "siteprimary":
-        subtype = subtype.mask(subtype == "NS")  # not specified
-    labels = {"lineage": lineage, "subtype": subtype}
-    standard = {name: _one_spelling(values) for name, values in labels.items() if values is not None}
-    return standard if patient is None else {**standard, "patient": patient}
-
-
-def _one_spelling(labels: pd.Series) -> pd.Series:
-    """Give labels that differ only in case or a final period, such as `lung` and `Lung`, their commonest spelling."""
-    counts = labels.value_counts().sort_index(ascending=False).sort_values(ascending=False, kind="stable")
-    keys = {label: unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in counts.index}
-    commonest = {key: label for label, key in reversed(keys.items())}
-    return labels.map(keys).map(commonest).astype(object)

@@ -12,7 +12,7 @@ from oncoalign._core.arrays.blocks import Rows, is_lazy
 from oncoalign._core.arrays.concatenate import concatenate
 from oncoalign._data import keys
 from oncoalign._data.cohort import quiet_mudata
-from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.inputs import Table
 from oncoalign._data.scales import check_expression
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_fits
@@ -20,6 +20,7 @@ from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary.barcodes import is_normal
 from oncoalign._vocabulary.identifiers import PROBES, id_system
+from oncoalign.pp._prepare import on_our_scale, sorted_by_sheet, unify_labels
 
 #: An overlap below this, if it is also under half of the smaller table, is an accident of unlike identifiers.
 FEW_FEATURES = 50
@@ -61,13 +62,14 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
             "Call it as `oa.pp.combine(tumor=..., cell_line=...)`."
         )
     inputs = {kind: _modalities(kind, kinds[kind]) for kind in sorted(kinds, key=lambda kind: kind != keys.TUMOR)}
+    inputs = sorted_by_sheet(inputs)
     normals = _drop_normals(inputs[keys.TUMOR])
     by_modality: dict[str, dict[str, AnnData]] = {}
     for kind, modalities in inputs.items():
         for modality, adata in modalities.items():
             by_modality.setdefault(modality, {})[kind] = adata
     features = {modality: _features(modality, parts) for modality, parts in by_modality.items()}
-    obs = _annotation(inputs)
+    obs = unify_labels(_annotation(inputs))
 
     with quiet_mudata():
         mdata = MuData({name: _stack(name, parts, features[name], obs) for name, parts in by_modality.items()})
@@ -81,7 +83,7 @@ def _modalities(kind: str, given: Table | Mapping[str, Table]) -> dict[str, AnnD
     tables = given if isinstance(given, Mapping) else {keys.RNA: given}
     if not tables:
         raise ValueError(f"`{kind}=` holds no modality. Give at least one, as in `{kind}={{'rna': table}}`.")
-    return {modality: as_anndata(table, f"The {kind} {modality} table") for modality, table in tables.items()}
+    return {modality: on_our_scale(table, kind, modality) for modality, table in tables.items()}
 
 
 def _drop_normals(tumors: dict[str, AnnData]) -> list[str]:
@@ -173,7 +175,7 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
     if modality == keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
         for kind in parts:
             rows = np.flatnonzero(obs.loc[names, keys.KIND] == kind)
-            check_expression(Rows(matrix, rows), names[rows], f"kind {kind!r}")
+            check_expression(Rows(matrix, rows), names[rows], features, f"kind {kind!r}")
     var = _in_memory(next(iter(parts.values())).var)
     return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.loc[features]))
 

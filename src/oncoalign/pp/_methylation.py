@@ -10,6 +10,7 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.multiomic.differential import logit2
 from oncoalign._core.stats.moments import filled, group_means
 from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.probes import by_site, site_names
 from oncoalign._data.scales import checked_betas
 from oncoalign._data.storable import text_index
 from oncoalign._utils.errors import InputError
@@ -81,6 +82,7 @@ def probes_to_genes(data: Table, manifest: pd.DataFrame, *, promoters_only: bool
     """Average an array's probes by gene: the promoter probes of 450K and EPIC, and all probes of 27K.
 
     A probe counts once for each gene in whose promoter (TSS1500, TSS200 or 5'UTR) it lies. Gaps are skipped.
+    EPICv2's probes meet the older arrays' whichever side has the suffix, and its replicates are averaged first.
 
     Parameters
     ----------
@@ -122,7 +124,9 @@ def probes_to_genes(data: Table, manifest: pd.DataFrame, *, promoters_only: bool
         promoters = [name for name in manifest[region].unique() if headers.plain(name) in PROMOTER_REGIONS]
         manifest = manifest[manifest[region].isin(promoters)]
     cure = "Give the manifest of this array." + " Only probes in promoters count." * promoters_only
-    return _by_gene(as_anndata(data, "The methylation table"), manifest[probe], manifest[gene], cure)
+    return _by_gene(
+        by_site(as_anndata(data, "The methylation table")), site_names(manifest[probe]), manifest[gene], cure
+    )
 
 
 def windows_to_genes(data: Table, genes: str | pd.Series = "gene") -> AnnData:

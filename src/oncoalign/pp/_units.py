@@ -11,16 +11,18 @@ from anndata import AnnData
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.keys import NAMED_UNIT
-from oncoalign._data.scales import MAX_LOG2_EXPRESSION
+from oncoalign._data.scales import LOG1P, MAX_LOG2_EXPRESSION, log_base
 from oncoalign._utils.checks import check_choice
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 
 CONVERTED_FROM = "converted_from"
-EXPRESSION_UNITS = ("log2", "tpm", "fpkm", "counts", "linear", "toil")
+EXPRESSION_UNITS = ("log2", "tpm", "fpkm", "counts", "linear", "toil", "log1p")
 COPY_NUMBER_SCALES = ("log2_ratio", "ratio", "log2_ratio_plus_1", "copies", "gistic")
 
+#: The most that a sample's values add up to. FPKM of ten million would need transcripts of a hundred bases.
+MOST_SUM = {"tpm": 1.02e6, "fpkm": 1e7}
 #: Toil's matrices are log2(TPM + 0.001).
 TOIL_OFFSET = 0.001
 #: A full deletion has a ratio of zero, which has no logarithm.
@@ -60,13 +62,13 @@ def _summarize(adata: AnnData) -> _Summary:
 
 
 def _with_values(adata: AnnData, values: Any, converted_from: str) -> AnnData:
-    uns = {key: deepcopy(entry) for key, entry in adata.uns.items() if key != NAMED_UNIT}
+    uns = {key: deepcopy(entry) for key, entry in adata.uns.items() if key not in (NAMED_UNIT, LOG1P)}
     return AnnData(values, obs=adata.obs.copy(), var=adata.var.copy(), uns={**uns, CONVERTED_FROM: converted_from})
 
 
 def convert_expression(
     data: Table,
-    unit: Literal["log2", "tpm", "fpkm", "counts", "linear", "toil"] | None = None,
+    unit: Literal["log2", "tpm", "fpkm", "counts", "linear", "toil", "log1p"] | None = None,
     *,
     lengths: pd.Series | Mapping[str, float] | None = None,
 ) -> AnnData:
@@ -81,7 +83,8 @@ def convert_expression(
     unit
         What the values are. `"log2"` stays as it is. `"tpm"`, and `"linear"` for any other normalized values, get
         log2(x + 1). `"fpkm"` (or RPKM) and `"counts"` are first scaled to a million in each sample. `"toil"` is
-        Xena's log2(TPM + 0.001). By default the unit is told from the values, and an error asks for it if they do not
+        Xena's log2(TPM + 0.001). `"log1p"` is ln(x + 1), or in the base that scanpy noted in `uns["log1p"]`.
+        By default the unit is told from the values, and an error asks for it if they do not
         tell.
     lengths
         Gene lengths by gene name, to turn counts into TPM. By default `var["length"]`, as featureCounts writes it.
@@ -103,8 +106,8 @@ def convert_expression(
     check_choice("unit", unit, (None, *EXPRESSION_UNITS))
     adata = as_anndata(data, "The expression table")
     summary = _summarize(adata)
-    told = unit or _tell_unit(summary, adata.uns.get(NAMED_UNIT))
-    if told in ("log2", "toil") and summary.high > MAX_LOG2_EXPRESSION:
+    told = unit or _tell_unit(summary, adata)
+    if told in ("log2", "toil", "log1p") and summary.high > MAX_LOG2_EXPRESSION:
         raise InputError(f"The values reach {summary.high:,.0f}, so they are not {told!r}.", "Correct {}.", "unit")
     if told not in ("log2", "toil") and summary.low < 0:
         raise InputError(f"The values go down to {summary.low:.3g}, so they are not {told!r}.", "Correct {}.", "unit")
@@ -112,8 +115,10 @@ def convert_expression(
         raise ValueError(f"`lengths` is for counts, and the values are {told!r}. Leave it out.")
     logger.info("The expression values are %r.", told)
     if told == "log2":
-        return adata
+        return _with_values(adata, adata.X, told) if LOG1P in adata.uns else adata
     rows = Rows(adata.X)
+    if told == "log1p":
+        return _with_values(adata, rows.transform(np.multiply, rows.dtype.type(np.log2(log_base(adata) or np.e))), told)
     if told == "toil":
         return _with_values(adata, rows.transform(_from_toil), told)
     if told in ("tpm", "linear"):
@@ -124,11 +129,13 @@ def convert_expression(
     return _with_values(adata, rows.transform(_log_per_million, weights.astype(rows.dtype)), told)
 
 
-def _tell_unit(summary: _Summary, named: str | None) -> str:
+def _tell_unit(summary: _Summary, adata: AnnData) -> str:
     start = f"Cannot tell the unit of expression: the values ({summary.low:.3g} to {summary.high:.3g})"
     if abs(summary.low - np.log2(TOIL_OFFSET)) < 0.01 and summary.high <= MAX_LOG2_EXPRESSION:
         return "toil"
     if summary.high <= MAX_LOG2_EXPRESSION:
+        if summary.low >= 0 and (log_base(adata) or _adds_up_as_natural_log(adata)):
+            return "log1p"
         # Centred values, such as z-scores, have lost each gene's level.
         if summary.low >= 0 or summary.mean > 0.5:
             return "log2"
@@ -138,10 +145,19 @@ def _tell_unit(summary: _Summary, named: str | None) -> str:
         raise ValueError(f"{start} are neither logarithms nor abundances, like z-scores. Give uncentred values.")
     if np.allclose(summary.sums, 1e6, rtol=0.02):
         return "tpm"
-    if named or summary.is_whole:
-        return named or "counts"
+    if summary.is_whole:
+        return "counts"
+    # The name counts only if the values bear it out: part of a TPM table adds up to less than a million, never more.
+    if (named := adata.uns.get(NAMED_UNIT)) and summary.sums.max() < MOST_SUM[named]:
+        return named
     cure = "Give {} one of 'tpm', 'fpkm', 'counts' or 'linear'."
     raise InputError(f"{start} are linear, but do not add up to a million.", cure, "unit")
+
+
+def _adds_up_as_natural_log(adata: AnnData) -> bool:
+    """Say whether the first samples, taken for ln(x + 1), each add up to a total that people normalize to."""
+    sums = np.nansum(np.expm1(Rows(adata.X, np.arange(min(adata.n_obs, 20))).dense().astype(float)), axis=1)
+    return len(sums) > 1 and any(np.allclose(sums, total, rtol=0.005) for total in (1e4, 1e6))
 
 
 def _lengths(adata: AnnData, lengths: pd.Series | Mapping[str, float] | None) -> np.ndarray:

@@ -83,7 +83,7 @@ def rival_similarity(
     check_fits(BYTES_PER_PAIR * len(tumors) * len(models), "This similarity", "Subset the samples first.")
     params: dict[str, object] = {"method": method, "modality": modality, "seed": seed}
     if method not in ("euclidean", "jaccard"):
-        check_expression(Rows(tumors.matrix), adata.obs_names, f"modality {modality!r}")
+        check_expression(Rows(tumors.matrix), adata.obs_names, adata.var_names, f"modality {modality!r}")
     if method in ("combat", "yu", "tsi", "tc") and min(len(tumors), len(models)) < 3:
         raise ValueError(
             f"{method!r} estimates each gene's spread, so it needs three tumors and three models; there are "

@@ -17,6 +17,7 @@ from oncoalign._data.store import claim, store
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
+from oncoalign._vocabulary.labels import warn_if_few_meet
 
 #: The voters among tumors, as in the paper, and among the far fewer models.
 VOTERS = {"models": 25, "tumors": 5}
@@ -84,6 +85,7 @@ def classify(
     k = k or VOTERS[to]
     givers, takers = (cohort.tumors, cohort.models) if to == "models" else (cohort.models, cohort.tumors)
     labels = cohort.labels(label)[givers]
+    warn_if_few_meet(label, cohort.labels(label), cohort.is_tumor)
 
     blocks = row_blocks(cohort, key, of_models=to == "models")
     noise = cohort.data.uns.get(key, {}).get("noise", 0.0)

@@ -58,7 +58,7 @@ def deconvolve_expression(
         raise ValueError("No tumor has both proportions and expression. Give each tumor one name in all modalities.")
     # Cell types that were held fixed may outnumber a small cohort, so their number sets no limit here.
     check_enough_tumors(len(names))
-    check_expression(rows, names, "the tumors")
+    check_expression(rows, names, adata.var_names, "the tumors")
     profiles = expression_profiles(rows, proportions.loc[names].to_numpy(dtype=float))
     store(
         cohort,

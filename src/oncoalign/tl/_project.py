@@ -12,7 +12,7 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table, as_anndata
-from oncoalign._data.scales import check_expression
+from oncoalign._data.scales import check_expression, in_log2
 from oncoalign._data.store import store
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.docstrings import documented
@@ -84,7 +84,7 @@ def project(
     contents = reference.uns[keys.REFERENCE]
     kinds, genes = pd.Index(contents["kinds"]), pd.Index(contents["genes"])
     cohort = Cohort(query, copy=copy, all_tumors_by_default=True)
-    adata = as_anndata(cohort.modality(modality), "The query")
+    adata = in_log2(as_anndata(cohort.modality(modality), "The query"), "The query")
     names = adata.obs_names
     check_fits(12 * len(names) * reference.n_obs, "The similarity to the reference", "Project a part at a time.")
 
@@ -99,7 +99,7 @@ def project(
             "oa.pp.map_genes",
         )
     rows, present = Rows(adata.X, columns=shared), adata.var_names[shared]
-    check_expression(rows, names, "the query", gaps=True)
+    check_expression(rows, names, present, "the query", gaps=True)
 
     hints = (
         kinds.get_indexer(cohort.kinds_in(adata)) if cohort.has_column(cohort.batch_key) else np.full(len(names), -1)
@@ -155,7 +155,7 @@ def _place(
 
 
 def _bridge_offset(like_query: Table, like_reference: Table) -> pd.Series:
-    one, other = as_anndata(like_query, "The first bridge"), as_anndata(like_reference, "The second bridge")
+    one, other = (in_log2(as_anndata(table, "A bridge"), "A bridge") for table in (like_query, like_reference))
     samples, genes = one.obs_names.intersection(other.obs_names), one.var_names.intersection(other.var_names)
     if not len(samples) or not len(genes):
         raise ValueError(
@@ -164,7 +164,7 @@ def _bridge_offset(like_query: Table, like_reference: Table) -> pd.Series:
         )
     measured = [Rows(table[samples, genes].X) for table in (one, other)]
     for rows in measured:
-        check_expression(rows, samples, "the bridge", gaps=True)
+        check_expression(rows, samples, genes, "the bridge", gaps=True)
     return pd.DataFrame(measured[0].dense() - measured[1].dense(), columns=genes).mean()
 
 

@@ -56,7 +56,7 @@ def _checked(everything: Measured, role: str, where: str) -> Measured:
     if not len(side):
         return everything
     if role == RNA:
-        check_expression(side, names, where)
+        check_expression(side, names, everything.genes, where)
         return everything
     if role == CNA:
         check_copy_number(side, where)

@@ -1,6 +1,9 @@
 """GCT, versions 1.2 and 1.3: a line of sizes, then features in rows."""
 
 from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
 
 from oncoalign.io._text.grid import Grid, read_grid
 from oncoalign.io._text.layout import Layout
@@ -19,4 +22,4 @@ def read(layout: Layout, labels: Collection[str], decimal: str | None) -> Grid |
             f"{layout.path} announces {n_rows:,} rows in its second line, but has {len(grid.values):,}. Download it "
             "again, or correct that line."
         )
-    return grid
+    return replace(grid, obs=pd.DataFrame(index=grid.columns))

@@ -11,8 +11,9 @@ from oncoalign._utils.log import logger, progress, some
 from oncoalign._vocabulary import headers
 from oncoalign.io._samples import read_sheet
 from oncoalign.io._text.columns import numbers_in, read_cells, require
-from oncoalign.io._text.grid import SMALLER, Grid
+from oncoalign.io._text.grid import Grid
 from oncoalign.io._text.layout import Layout, open_table
+from oncoalign.io._text.limits import SMALLER
 
 #: The column to read from STAR's and RSEM's files, and the GDC's older betas and gene-level copy number.
 MEASUREMENTS = ("tpmunstranded", "tpm", "betavalue", "copynumber")
@@ -21,7 +22,7 @@ KEPT_LABELS = ("genename", "genetype", "genesymbol")
 
 def is_single_sample(layout: Layout) -> bool:
     """Say whether a table's columns are measurements of one sample, which the file does not name."""
-    return headers.find(layout.header, MEASUREMENTS) is not None if layout.header else len(layout.rows[0]) == 2
+    return headers.find(layout.header, MEASUREMENTS) is not None if layout.header else {*map(len, layout.rows)} == {2}
 
 
 def read_single_sample(layout: Layout, value: str | None, decimal: str | None = None) -> Grid:
@@ -97,8 +98,8 @@ def _listed_files(folder: Path, sheet_path: Path) -> tuple[pd.DataFrame, list[Pa
     return sheet[~repeated], list(paths[~repeated])
 
 
-def read_folder(folder: Path, sheet_path: Path | None, value: str | None) -> tuple[Grid, pd.DataFrame, str]:
-    """Return the files as one table with features in rows, their samples' sheet, and the measurement's name."""
+def read_folder(folder: Path, sheet_path: Path | None, value: str | None) -> tuple[Grid, str]:
+    """Return the files as one table with features in rows, and the measurement's name."""
     sheet, paths = _listed_files(folder, sheet_path or _find_sheet(folder))
     grids = (_read_file(path, value) for path in progress(paths, "Reading"))
     first = next(grids)
@@ -117,7 +118,7 @@ def read_folder(folder: Path, sheet_path: Path | None, value: str | None) -> tup
                 f"{paths[i]} has other genes or probes ({len(own):,}) than {paths[0]} ({len(ids):,}). Download it "
                 "again if it is cut short; give each platform a folder of its own."
             )
-    return Grid(first.labels, sheet.index, values), sheet, first.columns[0]
+    return Grid(first.labels, sheet.index, values, sheet), first.columns[0]
 
 
 def _read_file(path: Path, value: str | None) -> Grid:

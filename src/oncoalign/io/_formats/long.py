@@ -10,10 +10,23 @@ from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 from oncoalign.io._text.columns import numbers_in, read_cells
-from oncoalign.io._text.grid import SMALLER, Grid
+from oncoalign.io._text.grid import Grid
 from oncoalign.io._text.layout import Layout
+from oncoalign.io._text.limits import SMALLER
 
-VALUES = ("value", "expression", "tpm", "fpkm", "count", "counts", "lnic50", "auc", "geneeffect", "dependency")
+VALUES = (
+    "value",
+    "expression",
+    "tpm",
+    "rsemtpm",
+    "fpkm",
+    "count",
+    "counts",
+    "lnic50",
+    "auc",
+    "geneeffect",
+    "dependency",
+)
 COMPOUNDS = ("drugname", "drug", "compound", "name")
 
 
@@ -57,7 +70,7 @@ def read_long(layout: Layout, sample: str, features: list[str], value: str, deci
     means = pairs.mean()
     matrix = np.full((len(labels), len(samples)), np.nan, dtype=np.float32)
     matrix.flat[means.index] = means.to_numpy()
-    return Grid(labels, pd.Index(samples, dtype=object), matrix)
+    return Grid(labels, names := pd.Index(samples, dtype=object), matrix, pd.DataFrame(index=names))
 
 
 def _check_agree(clashing: pd.DataFrame, path: Path) -> None:

@@ -1,9 +1,8 @@
 """Open text files and workbooks."""
 
+import csv
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,24 +10,28 @@ from typing import IO
 
 import pandas as pd
 
+from oncoalign._utils.checks import check_fits
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._utils.paths import check_is_data
+from oncoalign.io._text.limits import STEP_BYTES, Limited, damage_named
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_WORKBOOK_BYTES = 200_000_000
 #: What spreadsheets save. A longer list would make a few accented letters easier to mistake.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "gb18030")
+NOT_TEXT = "is not text in one encoding. If it is a workbook or an archive, end its name in .xlsx or .zip."
 #: The encoding is told from this much of a file.
 JUDGED_BYTES = 2**24
 
 
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+def _only_member(packed: IO[bytes]) -> IO[bytes]:
+    with damage_named(packed.name):
+        archive = zipfile.ZipFile(packed)
         names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
-        if len(names) != 1:
-            raise ValueError(f"{path} holds {some(names)}. Unpack it, and name the one file to read.")
-        return archive.open(names[0])
+        if len(names) == 1:
+            return archive.open(names[0])
+    raise ValueError(f"{packed.name} holds {some(names)}. Unpack it, and name the one file to read.")
 
 
 @contextmanager
@@ -38,31 +41,37 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
     from xopen import xopen
 
     check_is_data(path)
-    try:
-        with xopen(_only_member(path) if path.suffix.lower() == ".zip" else path, "rb", threads=0) as file:
-            found = chardet.detect(file.read(JUDGED_BYTES), max_bytes=JUDGED_BYTES, include_encodings=ENCODINGS)
-            file.seek(0)
+    with path.open("rb") as packed:
+        source = _only_member(packed) if path.suffix.lower() == ".zip" else packed
+        with damage_named(path):
+            unpacked = xopen(source, "rb", threads=0)
+        file = io.BufferedReader(limited := Limited(unpacked, packed), STEP_BYTES)
+        found = chardet.detect(file.read(JUDGED_BYTES), max_bytes=JUDGED_BYTES, include_encodings=ENCODINGS)
+        limited.look_ahead()
+        file.seek(0)
+        try:
             yield io.TextIOWrapper(file, (found["encoding"] or "ascii").replace("ascii", "utf-8"))
-    except UnicodeError as error:
-        raise ValueError(f"{path} is not text in one encoding. Save it as 'CSV UTF-8' or as .xlsx.") from error
-    except (EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
-        raise ValueError(f"{path} is cut short, damaged or misnamed ({error}). Download it again.") from error
+        except UnicodeError as error:
+            raise ValueError(f"{path} {NOT_TEXT}") from error
+        except csv.Error as error:
+            raise ValueError(f"{path} has an open quote, or a cell that is too long ({error}). Correct it.") from error
 
 
 def read_worksheet(path: Path, sheet: str | None) -> list[list[str]]:
     """Return the rows of a workbook's table, without its empty columns."""
-    from python_calamine import CalamineError
-
     check_is_data(path)
     if path.stat().st_size > MAX_WORKBOOK_BYTES:
         raise ValueError(f"{path} is past the limit of {MAX_WORKBOOK_BYTES // 10**6} MB for workbooks. Save it as CSV.")
-    try:
+    with damage_named(path, "not a readable workbook"):
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                check_fits(4 * sum(part.file_size for part in archive.infolist()), f"Reading {path}", "Save it as CSV.")
+                if part := archive.testzip():  # calamine would read damaged numbers
+                    raise zipfile.BadZipFile(f"{part} fails its checksum")
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
-    except CalamineError as error:
-        raise ValueError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from error
     filled = [cells.loc[:, (cells != "").any()] for name, cells in sheets.items() if sheet in (None, name)]
     tables = [cells for cells in filled if min(cells.shape) > 1 or (len(filled) == 1 and cells.size)]
     if len(tables) != 1:
         cause = f"{path} has the sheets {some(sheets)}, and exactly one table is needed."
         raise InputError(cause, "Name its sheet with {}, or save it as a file of its own.", "sheet")
-    return [[str(cell).replace("\n", " ").strip() for cell in row] for row in tables[0].to_numpy()]
+    return [[" ".join(str(cell).split()) for cell in row] for row in tables[0].to_numpy()]

@@ -22,10 +22,13 @@ from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary.headers import PATIENT, SAMPLE, is_label, plain
 from oncoalign.io._text.layout import Layout, Row
+from oncoalign.io._text.limits import SMALLER
 from oncoalign.io._text.numbers import decimal_mark, is_fraction, is_number, is_text, to_numbers
 
 BLOCK_CHARACTERS = 2**22
-SMALLER = "Split the table, or use a machine with more memory."
+MAX_CELL_LINES = 20
+#: What taking a row's name apart needs.
+BYTES_PER_NAME = 600
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Grid:
     labels: pd.DataFrame
     columns: pd.Index
     values: np.ndarray
+    #: Given if the format says that the columns are samples, and what it says about them.
+    obs: pd.DataFrame | None = None
 
 
 def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> Grid:
@@ -55,10 +60,10 @@ def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> G
         for block in _blocks(layout, label_at):
             line_numbers, row_labels, cells = zip(*block, strict=True)
             texts += row_labels
+            check_fits(BYTES_PER_NAME * len(texts), f"Naming the rows of {layout.path}", SMALLER)
             parsing.append(pool.submit(_parse, cells, decimal, columns, line_numbers, layout))
             if len(parsing) > 2:
                 numbers += parsing.popleft().result().data
-                check_fits(32 * BLOCK_CHARACTERS, f"Reading more of {layout.path}", SMALLER)
         for future in parsing:
             numbers += future.result().data
     values = np.frombuffer(numbers, dtype=np.float32).reshape(len(texts), len(columns))
@@ -70,7 +75,7 @@ def read_grid(layout: Layout, labels: Collection[str], decimal: str | None) -> G
 def _label_columns(layout: Layout, extra: Collection[str]) -> list[int]:
     """Find the columns that describe the rows: those with a known name, and those with text and no numbers."""
     header, rows = layout.header, layout.rows
-    if unknown := [name for name in extra if name not in header]:
+    if unknown := [name for name in extra if name not in (*header, *layout.names)]:
         raise InputError(f"{layout.path} has no column {some(unknown)}.", "Give {} names from its header.", "labels")
     found = []
     for i, name in enumerate(header):
@@ -80,7 +85,7 @@ def _label_columns(layout: Layout, extra: Collection[str]) -> list[int]:
         elif is_label(name):
             if plain(name) not in SAMPLE + PATIENT or not any(map(is_fraction, cells)):  # a sample may be named "model"
                 found.append(i)
-        elif not any(map(is_number, cells)) and (not name or any(map(is_text, cells))):
+        elif _are_chromosomes(cells) or (not any(map(is_number, cells)) and (not name or any(map(is_text, cells)))):
             if name and i > len(found):
                 logger.warning("%s: column %r holds text, so it is kept as annotation.", layout.path, name)
             found.append(i)
@@ -91,6 +96,10 @@ def _label_columns(layout: Layout, extra: Collection[str]) -> list[int]:
     if len(found) == len(header):
         raise InputError(f"{layout.path} holds no numbers.", "Give a sample sheet to {}.", "oa.io.read_samples")
     return found
+
+
+def _are_chromosomes(cells: Row) -> bool:
+    return ("X" in cells or "Y" in cells) and all(cell in ("X", "Y", "M", "MT") or cell.isdecimal() for cell in cells)
 
 
 def _first_is_label(name: str, cells: Row, others: list[int], layout: Layout) -> bool:
@@ -137,10 +146,20 @@ def _rows(layout: Layout, n_cells: int) -> Iterator[Row]:
     if not (file := layout.rest()):
         yield from (row.copy() if any(row) else [] for row in layout.top[layout.first :])
     for line in file or ():
-        if not line.lstrip(blank) or (line[0] in "#`" and separator not in line):
+        if not line.lstrip(blank) or (line[0] in "#!`" and separator not in line):
             yield []
         else:
-            yield _cut(" ".join(line.split()) if separator == " " else line.removesuffix("\n"), separator, n_cells)
+            parts = [line.removesuffix("\n")]
+            if (
+                '"' in line and line.count('"') % 2 and f'{separator}"' in separator + line
+            ):  # a quoted cell goes on in the next lines
+                for more in islice(file or (), MAX_CELL_LINES):
+                    parts.append(more.removesuffix("\n"))
+                    if more.count('"') % 2:
+                        break
+            line = " ".join(parts)
+            yield _cut(" ".join(line.split()) if separator == " " else line, separator, n_cells)
+            yield from [[]] * (len(parts) - 1)
 
 
 def _blocks(layout: Layout, label_at: list[int]) -> Iterator[list[tuple[int, Row, str]]]:
@@ -159,7 +178,7 @@ def _blocks(layout: Layout, label_at: list[int]) -> Iterator[list[tuple[int, Row
             del cells[width:]
         row_labels = [cells.pop(i).strip() for i in reversed(label_at)][::-1]
         block.append((number, row_labels, text := "\n".join(cells)))
-        if (size := size + len(text)) > BLOCK_CHARACTERS:
+        if (size := size + len(text) + 50) > BLOCK_CHARACTERS:
             yield block
             size, block = 0, []
     if block:
@@ -169,7 +188,7 @@ def _blocks(layout: Layout, label_at: list[int]) -> Iterator[list[tuple[int, Row
 def _parse(
     rows: tuple[str, ...], decimal: str, columns: pd.Index, lines: tuple[int, ...], layout: Layout
 ) -> np.ndarray:
-    text = pa.py_buffer("\n".join((*rows, "")).encode())
+    text = pa.py_buffer("\n".join((*rows, "")).replace("\x1f", "?").encode())
 
     def read(dtype: pa.DataType) -> pa.ChunkedArray:
         return arrow_csv.read_csv(
@@ -194,6 +213,6 @@ def keep_in_place(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> 
     if (len(rows), len(columns)) == values.shape:
         return values
     kept = values.reshape(-1)[: len(rows) * len(columns)].reshape(len(rows), len(columns))
-    for part in row_slices(len(rows), values[0].nbytes):
+    for part in row_slices(len(rows), 4 * values.shape[1]):
         kept[part] = values[rows[part]].take(columns, axis=1)
     return kept

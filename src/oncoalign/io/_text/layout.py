@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TextIO
 
 from oncoalign._vocabulary.headers import FEATURE, IDENTIFYING, SAMPLE, SYMBOL, plain
-from oncoalign.io._text.files import WORKBOOKS, open_text, read_worksheet
+from oncoalign.io._text.files import NOT_TEXT, WORKBOOKS, open_text, read_worksheet
 from oncoalign.io._text.numbers import is_number, is_text
 
-MAX_LINE_CHARACTERS = 2**25
+#: Twice the probes of the largest methylation array.
+MAX_COLUMNS = 2_000_000
 PREVIEW_LINES = 200
 PREVIEW_CHARACTERS = 2**18
+MAX_PREAMBLE_LINES = 2000
 #: Export details that are as wide as the table may take this many rows.
 MAX_TITLE_ROWS = 30
 
@@ -46,7 +48,8 @@ class Layout:
     @property
     def rows(self) -> list[Row]:
         """The first rows of data."""
-        return [row for row in self.top[self.first : self.first + PREVIEW_LINES] if any(row)]
+        rows = self.top[self.first : self.first + PREVIEW_LINES]
+        return [row for row in rows if any(row) and not (_is_comment(row) and len(row) == 1)]
 
     def rest(self) -> TextIO | None:
         """Return the file, placed at its first row of data."""
@@ -71,8 +74,12 @@ def open_rows(path: Path, sheet: str | None = None) -> Iterator[Layout]:
         yield Layout(path, None, "\t", rows, list(range(len(rows) + 1)), [])
         return
     with open_text(path) as file:
-        lines = _first_lines(file, path)
+        lines = _first_lines(file)
+        if any("\0" in line for line in lines):
+            raise ValueError(f"{path} {NOT_TEXT}")
         separator = _separator(lines)
+        if any(line.count(separator) >= MAX_COLUMNS for line in lines):
+            raise ValueError(f"{path} is past the limit of {MAX_COLUMNS:,} columns. Transpose it, or save it as .h5ad.")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         parsed = [([cell.strip() for cell in row], reader.line_num) for row in reader]
         yield Layout(path, file, separator, [row for row, _ in parsed], [0, *(n for _, n in parsed)], [])
@@ -82,35 +89,33 @@ def open_rows(path: Path, sheet: str | None = None) -> Iterator[Layout]:
 def open_table(path: Path, sheet: str | None = None) -> Iterator[Layout]:
     """Open a delimited file or a workbook, and find where its data starts."""
     with open_rows(path, sheet) as layout:
-        yield _with_header(layout)
+        yield with_header(layout)
 
 
-def _first_lines(file: TextIO, path: Path) -> list[str]:
+def _first_lines(file: TextIO) -> list[str]:
     lines: list[str] = []
-    size, spare = 0, 5  # even the widest table shows a few rows
-    while spare and len(lines) < PREVIEW_LINES and (line := file.readline(MAX_LINE_CHARACTERS)):
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise ValueError(
-                f"{path} has a line past the limit of {MAX_LINE_CHARACTERS:,} characters. If it is a table, "
-                "transpose it or save it as .h5ad."
-            )
+    size, spare = 0, 8  # even the widest table shows a few rows
+    for line in file:
         lines.append(line)
-        size += len(line)
+        size += 0 if line[0] == "!" else max(len(line), PREVIEW_CHARACTERS // PREVIEW_LINES)  # GEO's preamble is free
         spare -= size > PREVIEW_CHARACTERS
+        if not spare or len(lines) == MAX_PREAMBLE_LINES:
+            break
     return lines
 
 
 def _separator(lines: list[str]) -> str:
     from clevercsv import Sniffer
 
-    sample = [line[:2000].rstrip("\n") for line in lines if line.strip() and line[0] != "#"][:40]
+    sample = [line[:2000].rstrip("\n") for line in lines if line.strip() and line[0] not in "#!"][:40]
     # Cells between tabs often hold lists with commas or semicolons, unquoted.
     dialect = Sniffer().sniff("\n".join(sample), "\t" if all("\t" in line for line in sample[-3:]) else "\t,;| ")
     return (dialect and dialect.delimiter) or ","
 
 
-def _with_header(layout: Layout) -> Layout:
-    rows = layout.top[:PREVIEW_LINES]
+def with_header(layout: Layout) -> Layout:
+    """Find the header among the first rows."""
+    rows = layout.top[:MAX_PREAMBLE_LINES]
     if max(map(len, rows), default=0) < 2:
         raise ValueError(f"{layout.path} is not a table. Put tabs, commas or semicolons between its columns.")
     at = _header_row(rows)
@@ -121,7 +126,7 @@ def _with_header(layout: Layout) -> Layout:
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and (row[0].startswith("#") or row[0].lower().startswith("sep="))
+    return bool(row) and (row[0].startswith(("#", "!")) or row[0].lower().startswith("sep="))
 
 
 def _trimmed(row: Row) -> Row:
@@ -143,7 +148,8 @@ def _header_row(rows: list[Row]) -> int:
     for i in wide[1:MAX_TITLE_ROWS]:
         corner = plain(rows[i][0])
         is_named = corner in IDENTIFYING or (not corner and is_text(rows[i][widths[i] - 1]))
-        if corner in FEATURE or (is_named and (widths[i] > widths[first] or is_blank[i - 1])):
+        is_fuller = widths[i] > widths[first] or (corner in IDENTIFYING and all(rows[i]) and not all(rows[first][1:]))
+        if corner in FEATURE or (is_named and (is_fuller or is_blank[i - 1])):
             return first if plain(rows[first][0]) in IDENTIFYING and widths[first] >= usual else i
     return first
 
