@@ -10,17 +10,18 @@ from mudata import MuData
 from oncoalign import io, pp
 from oncoalign._data.storable import storable
 from oncoalign._utils.checks import check_choice
-from oncoalign.datasets import _registry
-from oncoalign.datasets._annotation import hgnc
-from oncoalign.datasets._fetch import fetch
+from oncoalign.datasets._download import sources
+from oncoalign.datasets._download.annotation import hgnc
+from oncoalign.datasets._download.cache import fetch, fetch_all
 
 #: The dose that the paper used, in micromolar.
 PRISM_DOSE = 2.5
 
 
 def _annotated(matrix: str, sheet: str) -> AnnData:
-    samples = io.read_samples(fetch(sheet))
-    return io.attach_samples(io.read_matrix(fetch(matrix)), samples)
+    paths = fetch_all([sheet, matrix])
+    samples = io.read_samples(paths[sheet])
+    return io.attach_samples(io.read_matrix(paths[matrix]), samples)
 
 
 def treehouse() -> AnnData:
@@ -35,7 +36,7 @@ def treehouse() -> AnnData:
     >>> import oncoalign as oa
     >>> tumors = oa.datasets.treehouse()  # doctest: +SKIP
     """
-    return _annotated(_registry.TUMOR_EXPRESSION, _registry.TUMOR_SAMPLES)
+    return _annotated(sources.TUMOR_EXPRESSION, sources.TUMOR_SAMPLES)
 
 
 def depmap(release: Literal["19Q4", "24Q4"] = "19Q4") -> AnnData:
@@ -56,8 +57,8 @@ def depmap(release: Literal["19Q4", "24Q4"] = "19Q4") -> AnnData:
     >>> import oncoalign as oa
     >>> lines = oa.datasets.depmap("24Q4")  # doctest: +SKIP
     """
-    check_choice("release", release, _registry.DEPMAP)
-    return _annotated(*_registry.DEPMAP[release])
+    check_choice("release", release, sources.DEPMAP)
+    return _annotated(*sources.DEPMAP[release])
 
 
 def celligner(release: Literal["19Q4", "24Q4"] = "19Q4") -> MuData:
@@ -80,7 +81,7 @@ def celligner(release: Literal["19Q4", "24Q4"] = "19Q4") -> MuData:
     >>> mdata = oa.datasets.celligner()  # doctest: +SKIP
     >>> oa.tl.align(mdata, flavor="celligner")  # doctest: +SKIP
     """
-    check_choice("release", release, _registry.DEPMAP)
+    check_choice("release", release, sources.DEPMAP)
     genes = hgnc()
     lines = pp.map_genes(depmap(release), genes, keep="celligner")
     return pp.combine(tumor=pp.map_genes(treehouse(), genes, keep="celligner"), cell_line=lines)
@@ -98,7 +99,7 @@ def crispr() -> AnnData:
     >>> import oncoalign as oa
     >>> effects = oa.datasets.crispr()  # doctest: +SKIP
     """
-    return io.read_matrix(fetch(_registry.CRISPR))
+    return io.read_matrix(fetch(sources.CRISPR))
 
 
 def prism() -> AnnData:
@@ -115,8 +116,8 @@ def prism() -> AnnData:
     >>> import oncoalign as oa
     >>> viability = oa.datasets.prism()  # doctest: +SKIP
     """
-    treatments = io.read_samples(fetch(_registry.PRISM_TREATMENTS), index="column_name")
-    changes = io.read_matrix(fetch(_registry.PRISM), genes_in="columns").to_df()
+    treatments = io.read_samples(fetch(sources.PRISM_TREATMENTS), index="column_name")
+    changes = io.read_matrix(fetch(sources.PRISM), genes_in="columns").to_df()
     used = treatments[np.isclose(treatments["dose"], PRISM_DOSE, rtol=0.2) & treatments.index.isin(changes.columns)]
     names = used["name"].where(used["name"].notna(), used["broad_id"])
     means = (

@@ -7,15 +7,15 @@ import pandas as pd
 
 from oncoalign import io
 from oncoalign._utils.checks import check_choice
-from oncoalign.datasets import _registry
-from oncoalign.datasets._fetch import fetch
+from oncoalign.datasets._download import sources
+from oncoalign.datasets._download.cache import fetch
 
-COLLECTIONS = {"reactome": _registry.REACTOME, "hallmark": _registry.HALLMARK, "go_bp": _registry.GO_BP}
+COLLECTIONS = {"reactome": sources.REACTOME, "hallmark": sources.HALLMARK, "go_bp": sources.GO_BP}
 DRIVER_TABLE = "Compendium_Cancer_Genes.tsv"
 
 
 def hgnc() -> pd.DataFrame:
-    """Fetch HGNC's table of genes, as of April 2025, for :func:`oncoalign.pp.map_genes`.
+    """Fetch HGNC's table of genes, as of July 2026, for :func:`oncoalign.pp.map_genes`.
 
     Returns
     -------
@@ -26,7 +26,7 @@ def hgnc() -> pd.DataFrame:
     >>> import oncoalign as oa
     >>> genes = oa.datasets.hgnc()  # doctest: +SKIP
     """
-    return io.read_hgnc(fetch(_registry.HGNC))
+    return io.read_hgnc(fetch(sources.HGNC))
 
 
 def gene_sets(collection: Literal["reactome", "hallmark", "go_bp"] = "reactome") -> pd.DataFrame:
@@ -62,7 +62,7 @@ def drivers() -> list[str]:
     >>> import oncoalign as oa
     >>> symbols = oa.datasets.drivers()  # doctest: +SKIP
     """
-    path = fetch(_registry.DRIVERS)
+    path = fetch(sources.DRIVERS)
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name.rpartition("/")[2] == DRIVER_TABLE]
         if not names:
@@ -83,4 +83,4 @@ def probes() -> pd.DataFrame:
     >>> import oncoalign as oa
     >>> manifest = oa.datasets.probes()  # doctest: +SKIP
     """
-    return io.read_manifest(fetch(_registry.PROBES))
+    return io.read_manifest(fetch(sources.PROBES))
