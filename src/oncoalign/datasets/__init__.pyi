@@ -8,4 +8,4 @@ from ._download.cohorts import crispr as crispr
 from ._download.cohorts import depmap as depmap
 from ._download.cohorts import prism as prism
 from ._download.cohorts import treehouse as treehouse
-from ._simulate import simulate as simulate
+from ._simulate.cohort import simulate as simulate

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from oncoalign._core.arrays.blocks import row_slices
-from oncoalign.datasets._samples import CELL_TYPES, N_PROGRAMMES, SUBTYPES_PER_LINEAGE, Samples, numbered
+from oncoalign.datasets._simulate.samples import CELL_TYPES, N_PROGRAMMES, SUBTYPES_PER_LINEAGE, Samples, numbered
 
 N_SEGMENTS = 40
 N_NAMED_PROGRAMMES = 10

@@ -12,8 +12,8 @@ from oncoalign._data.gene_sets import gene_set_table
 from oncoalign._data.storable import storable
 from oncoalign._utils.checks import check_choice, check_count, check_fits
 from oncoalign._utils.docstrings import documented
-from oncoalign.datasets import _omics
-from oncoalign.datasets._samples import CELL_TYPES, SUBTYPES_PER_LINEAGE, Samples, draw_samples, numbered
+from oncoalign.datasets._simulate import omics
+from oncoalign.datasets._simulate.samples import CELL_TYPES, SUBTYPES_PER_LINEAGE, Samples, draw_samples, numbered
 from oncoalign.pp import combine
 
 MODALITIES = (keys.RNA, keys.METH, keys.CNA, keys.METH_PROBES)
@@ -80,9 +80,9 @@ def simulate(
     rng, *streams = np.random.default_rng(seed).spawn(1 + len(MODALITIES))
     stream = dict(zip(MODALITIES, streams, strict=True))
     samples = draw_samples(rng, n_tumors, n_models)
-    genes = _omics.draw_genes(rng, n_genes, samples)
-    segments = _omics.draw_segments(rng, samples, genes)
-    methylomes = {name: _omics.Methylome(stream[name], genes) for name in (keys.METH, keys.METH_PROBES)}
+    genes = omics.draw_genes(rng, n_genes, samples)
+    segments = omics.draw_segments(rng, samples, genes)
+    methylomes = {name: omics.Methylome(stream[name], genes) for name in (keys.METH, keys.METH_PROBES)}
     features = dict.fromkeys(MODALITIES, pd.DataFrame(index=genes.names))
     features[keys.METH_PROBES] = pd.DataFrame({"gene": genes.names}, index=numbered("simcg", n_genes))
     deconvolved = keys.METH_PROBES if keys.METH_PROBES in modalities else keys.METH
@@ -93,7 +93,7 @@ def simulate(
         if name in methylomes:
             matrix = methylomes[name].betas(samples)
         else:
-            measure = _omics.expression if name == keys.RNA else _omics.copy_number
+            measure = omics.expression if name == keys.RNA else omics.copy_number
             matrix = measure(stream[name], samples, genes, segments)
         gaps = 0.03 if name != keys.RNA and keys.RNA in modalities else 0
         tumor[name] = _measured(stream[name], matrix[:n_tumors], samples.obs[:n_tumors], features[name], gaps)
