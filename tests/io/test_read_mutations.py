@@ -2,6 +2,7 @@
 import gzip
 import logging
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -47,6 +48,16 @@ def test_a_folder_of_mafs_is_one_table(tmp_path, caplog):
         (tmp_path / name / f"{name}.masked.maf.gz").write_bytes(gzip.compress("".join(lines[:2] + rows).encode()))
     assert oa.io.read_matrix(tmp_path).to_df().to_dict("index") == EXPECTED
     assert "lists no variant" in caplog.text
+    (tmp_path / "a" / "a.rna_seq.augmented_star_gene_counts.tsv").touch()
+    with pytest.raises(ValueError, match="sample sheet"):
+        oa.io.read_matrix(tmp_path)
+
+
+def test_a_sparse_matrix_keeps_every_model(tmp_path):
+    values = np.random.default_rng(0).choice(3, (60, 300), p=(0.99, 0.007, 0.003))
+    table = pd.DataFrame(values, [f"ACH-{i:06}" for i in range(60)], [f"ZNF{i} ({i + 1})" for i in range(300)])
+    table.to_csv(path := tmp_path / "OmicsSomaticMutationsMatrixDamaging.csv")
+    np.testing.assert_array_equal(oa.io.read_matrix(path).X, values > 0)
 
 
 @pytest.mark.parametrize(("value", "first"), [(None, (1, 1)), ("Hotspot", (1, 0)), ("likely_lof", (0, 1))])

@@ -21,7 +21,7 @@ from oncoalign._vocabulary.barcodes import is_normal
 from oncoalign._vocabulary.identifiers import gene_likeness
 from oncoalign._vocabulary.missing import as_text
 from oncoalign.io._features import name_features
-from oncoalign.io._formats import depmap, firehose, gct, geo, parquet, passports
+from oncoalign.io._formats import depmap, firehose, gct, geo, mutations, parquet, passports
 from oncoalign.io._formats.gdc import is_single_sample, read_folder, read_single_sample
 from oncoalign.io._formats.long import check_not_long, long_columns, read_long
 from oncoalign.io._genome import has_segment_columns
@@ -41,7 +41,7 @@ def read_matrix(
     sheet: str | None = None,
     sample_sheet: PathName | None = None,
 ) -> AnnData:
-    r"""Read expression, methylation, copy number or a screen as samples by features.
+    r"""Read expression, methylation, copy number, mutations or a screen as samples by features.
 
     The layout is told from the file; :doc:`/getting-data` lists those that are known. Values stay in the file's
     unit: see :func:`oncoalign.pp.convert_expression` and :func:`oncoalign.pp.convert_copy_number`.
@@ -59,7 +59,8 @@ def read_matrix(
         are recognized without this, by their names or values, and logged. Name the first column too to turn that off.
     value
         The column to read, where a sample has several. By default `"tpm_unstranded"` for STAR counts, and `"LN_IC50"`
-        or `"auc"` for a drug screen in long form.
+        or `"auc"` for a drug screen in long form. For a list of variants, a column of true and false, such as
+        `"Hotspot"`, that says which count; by default those that change the protein.
     decimal
         `"."` or `","`. Needed only when every number looks like `1,234`.
     sheet
@@ -91,7 +92,9 @@ def read_matrix(
     labels = [labels] if isinstance(labels, str) else labels
     path = Path(path)
     measured = path.name
-    if path.is_dir():
+    if path.is_dir() and (grid := mutations.read_folder(path, value)):
+        adata = _assemble(grid, "rows", path, labels)
+    elif path.is_dir():
         grid, measured = read_folder(path, Path(sample_sheet) if sample_sheet else None, value)
         adata = _assemble(grid, "rows", path, labels)
     elif path.suffix.lower() == ".h5ad":
@@ -102,6 +105,7 @@ def read_matrix(
         with open_rows(path, sheet) as layout:
             grid, axis, measured = _text_grid(layout, labels, value, decimal)
         adata = _assemble(grid, axis or genes_in, path, labels)
+        mutations.merge_zygosity(adata.X, path)
     if len(units := set(re.findall("tpm|[fr]pkm", measured.lower()))) == 1:
         adata.uns[NAMED_UNIT] = units.pop().replace("rpkm", "fpkm")
     if (normal := is_normal(adata.obs)).any():
@@ -122,6 +126,8 @@ def _text_grid(
     layout = with_header(layout)
     if grid := firehose.read(layout, labels, decimal):
         return grid, "rows", path.name
+    if grid := mutations.read(layout, value):
+        return grid, "rows", ""
     if has_segment_columns(layout.header):
         raise InputError(
             f"{path} holds segments, which must first be brought to genes.", "Give it to {}.", "oa.io.read_segments"

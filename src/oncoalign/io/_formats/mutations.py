@@ -27,6 +27,7 @@ CHANGING = (
 SILENT = (
     r"(?i)silent|synonymous|intron|intergenic|utr|flank|stream|splice|coding|retained|^(?:igr|\w*rna|targeted.region)$"
 )
+OTHER_OMICS = r"counts|betas|copy_number|\.results"
 #: A call of this status was not confirmed.
 REFUTED = ("wildtype", "loh")
 TRUE, FALSE = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
@@ -81,7 +82,8 @@ def _spread(variants: pd.DataFrame, path: Path) -> Grid:
     matrix = np.zeros((len(genes), len(samples)), np.float32)
     counts = variants["counts"].to_numpy(bool) & (rows >= 0) & (columns >= 0)
     matrix[rows[counts], columns[counts]] = 1
-    return Grid(pd.DataFrame({"symbol": genes}, dtype=object), pd.Index(samples, dtype=object), matrix)
+    obs = pd.DataFrame(index=pd.Index(samples, dtype=object))
+    return Grid(pd.DataFrame({"symbol": genes}, dtype=object), obs.index, matrix, obs)
 
 
 def read(layout: Layout, value: str | None) -> Grid | None:
@@ -91,9 +93,11 @@ def read(layout: Layout, value: str | None) -> Grid | None:
 
 
 def read_folder(folder: Path, value: str | None) -> Grid | None:
-    """Read a folder if it holds MAF files, as the GDC gives one for each tumor."""
-    parts = []
-    for path in sorted([*folder.rglob("[!.]*.maf"), *folder.rglob("[!.]*.maf.gz")]):
+    """Read a folder if it holds MAF files and no other omics, as the GDC gives one for each tumor."""
+    files, parts = sorted(folder.rglob("[!.]*")), []
+    if any(re.search(OTHER_OMICS, path.name) for path in files):
+        return None
+    for path in (path for path in files if path.name.endswith((".maf", ".maf.gz"))):
         with open_rows(path) as layout:
             if sum(any(row) and not row[0].startswith("#") for row in layout.top) < 2:
                 logger.warning("%s lists no variant, and so names no sample.", path)
