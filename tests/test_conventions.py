@@ -49,6 +49,17 @@ def test_shared_options_are_keywords_with_one_default(name):
     assert name == "pp.combine" or all(p.kind != p.VAR_KEYWORD for p in found.values())
 
 
+@public(*PACKAGES)
+def test_a_numeric_argument_refuses_all_else_before_any_work(name):
+    for option, parameter in parameters(name).items():
+        kinds = set(inspect.formatannotation(parameter.annotation).split(" | "))
+        if kinds <= {"int", "float", "None"}:
+            wrong = ["3", [3], True, float("nan"), *[None] * ("None" not in kinds), *[2.5] * ("int" in kinds)]
+            for value in wrong + [-1] * (option == "seed"):
+                with pytest.raises(ValueError, match=f"`{option}` must be a"):
+                    PUBLIC[name](**{option: value})
+
+
 @public("tl")
 def test_a_tool_that_stores_can_copy_and_lists_its_slots(name):
     stores = "None" in str(inspect.signature(PUBLIC[name]).return_annotation)

@@ -39,3 +39,9 @@ def test_small_groups_can_be_left_out(grouped):
     assert "alone" not in groups
     with pytest.raises(ValueError, match="lower `min_tumors`"):
         oa.get.rank_groups(grouped, "group", min_tumors=10_000)
+
+
+def test_the_index_can_become_columns(aligned):
+    flat = oa.get.rank_groups(aligned, "lineage", n_boot=2).reset_index()
+    assert list(flat["lineage"]) == list(aligned.obs.loc[flat["model"], "lineage"])
+    assert (flat.groupby("tumor_lineage")["rank"].min() == 1).all()

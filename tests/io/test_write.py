@@ -101,3 +101,36 @@ def test_an_interruption_inside_a_write_leaves_the_earlier_file(small, tmp_path,
         oa.io.write(small, tmp_path / "x.h5mu")
     signal.signal(signal.SIGINT, handler)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("suffix", ["h5mu", "zarr"])
+def test_a_kind_may_hold_a_slash(small, suffix, tmp_path):
+    table = small["rna"].to_df()
+    kinds = {"tumor": table[:40], "PDX/organoid": table[40:46], "PDX_organoid": table[46:].iloc[:, 3:]}
+    mdata = oa.pp.combine(**kinds)
+    oa.tl.align(mdata)
+    oa.tl.similarity(mdata)
+    oa.io.write(mdata, tmp_path / f"x.{suffix}")
+    found = getattr(mudata, f"read_{suffix}")(tmp_path / f"x.{suffix}")
+    assert found.obs["kind"].value_counts().to_dict() == {kind: len(part) for kind, part in kinds.items()}
+    np.testing.assert_equal(dict(found.uns["combine"]), dict(mdata.uns["combine"]))
+    assert oa.get.rank_models(found).to_csv() == oa.get.rank_models(mdata).to_csv()
+    shifts = [oa.get.gene_statistic(found, "correction", which=kind) for kind in list(kinds)[1:]]
+    assert not np.allclose(*shifts)
+
+
+def test_thousands_of_columns_come_back(tmp_path):
+    obs = pd.DataFrame(np.arange(8400.0).reshape(2, -1), index=["a", "b"]).add_prefix("measurement_")
+    oa.io.write(ad.AnnData(obs=obs), tmp_path / "wide.h5ad")
+    assert ad.read_h5ad(tmp_path / "wide.h5ad").obs.to_dict() == obs.to_dict()
+
+
+def test_a_table_is_what_its_name_says(tmp_path):
+    table = pd.DataFrame({"a": [1], "b": [2]})
+    for name in ("x.xlsx", "x.XLS", "x.parquet"):
+        with pytest.raises(ValueError, match=r"\.csv or \.tsv"):
+            oa.io.write_table(table, tmp_path / name)
+    assert not list(tmp_path.iterdir())
+    for name, separator in (("x.csv", ","), ("x.TSV", "\t"), ("x.tsv.gz", "\t"), ("x.txt", ",")):
+        oa.io.write_table(table, tmp_path / name)
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name, sep=separator), table)

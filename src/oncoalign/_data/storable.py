@@ -1,6 +1,6 @@
 """Turn values into forms that every supported version of anndata can write to HDF5 and zarr."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,21 +21,27 @@ def storable(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         return _frame(value)
     if isinstance(value, Mapping):
-        return {str(key): storable(entry) for key, entry in value.items()}
+        return dict(zip(_safe_names(value), map(storable, value.values()), strict=True))
     if isinstance(value, list | tuple | pd.Index):
         array = np.asarray(list(value))
         return array.astype(object) if array.dtype.kind == "U" else array
     return value
 
 
+def _safe_names(names: Collection[Any]) -> Collection[str]:
+    chosen: dict[str, None] = {}
+    for name in names:
+        safe = str(name).replace("/", "_")  # HDF5 and zarr read a slash as a path
+        while safe in chosen or safe in ("", ".", "..", "_index") or (safe != str(name) and safe in names):
+            safe += "_"
+        chosen[safe] = None
+    return chosen
+
+
 def _frame(frame: pd.DataFrame) -> pd.DataFrame:
     index = text_index(frame.index)
-    columns: dict[str, pd.Series] = {}
-    for name, column in frame.items():
-        safe = str(name).replace("/", "_")  # HDF5 and zarr read a slash as a path
-        while safe in columns or safe in ("", ".", "_index") or (safe != str(name) and safe in frame):
-            safe += "_"
-        columns[safe] = _column(column).set_axis(index)
+    named = zip(_safe_names(frame.columns), frame.items(), strict=True)
+    columns = {safe: _column(column).set_axis(index) for safe, (_, column) in named}
     result = pd.DataFrame(columns, index=index)
     return result.rename_axis(None) if index.name in columns else result
 

@@ -2,10 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Callable
-from typing import Any, TypeVar
 
-F = TypeVar("F", bound=Callable[..., Any])
+from oncoalign._utils.checks import F, numbers_checked
 
 _SIMULATED = ">>> import oncoalign as oa\n>>> mdata = oa.datasets.simulate()"
 _ALIGNED = _SIMULATED + "\n>>> oa.tl.align(mdata)"
@@ -51,9 +49,9 @@ SHARED = {
 
 
 def documented(function: F) -> F:
-    """Replace each docstring line such as `%(copy)s` with the shared entry."""
+    """Replace each docstring line such as `%(copy)s` with the shared entry, and check the numeric arguments."""
     if function.__doc__:
         function.__doc__ = re.sub(
             r"^( *)%\((\w+)\)s$", lambda m: textwrap.indent(SHARED[m[2]], m[1]), function.__doc__, flags=re.MULTILINE
         )
-    return function
+    return numbers_checked(function)

@@ -53,6 +53,8 @@ def console(*, quiet: bool) -> Iterator[list[str]]:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    # Where the home is read-only, matplotlib takes a temporary cache, and says so at length.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning  # type: ignore[assignment]

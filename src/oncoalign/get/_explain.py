@@ -10,6 +10,7 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Selection
 from oncoalign._data.gene_sets import GeneSets, membership
 from oncoalign._utils.checks import check_count
+from oncoalign._utils.compiled import provide_cache
 from oncoalign._utils.docstrings import documented
 from oncoalign.get._choice import check_model
 from oncoalign.io import read_gene_sets
@@ -151,6 +152,7 @@ def explain_pathways(
     `status`
         `"agrees"` or `"departs"` where that p-value is under 0.05 (the stronger if both), or `"neutral"`.
     """
+    provide_cache()
     import decoupler as dc
 
     check_count("min_genes", min_genes)

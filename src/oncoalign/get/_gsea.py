@@ -54,6 +54,8 @@ def gene_statistic(
     table = cohort.read("varm", key, adata)
     if result == "cpc":
         table = pd.DataFrame(np.asarray(table), index=adata.var_names, columns=range(1, table.shape[1] + 1))
+    elif keys.ALIGNED in data.uns:  # a stored column's name cannot hold the slash that a kind's may
+        table = table.set_axis(list(data.uns[keys.ALIGNED]["kinds"][1:]), axis=1)
     if table.empty:
         raise ValueError(f"varm[{key!r}] is empty: the alignment found no {result} in this cohort.")
     which = table.columns[0] if which is None else which

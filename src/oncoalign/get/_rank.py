@@ -258,6 +258,8 @@ def rank_groups(
     Returns
     -------
     One row for each group and model. Its `.loc[group]` is `rank_models(data, {groupby: group}, groupby=groupby)`.
+    The first level of the index is named as `groupby`, or, where the models have that column too, `tumor_lineage`
+    and the like.
 
     Examples
     --------
@@ -279,4 +281,5 @@ def rank_groups(
             f"No value of column {groupby!r} has {min_tumors} or more tumors with a score in {key!r}.",
             "Name another column, or lower `min_tumors`.",
         )
-    return pd.concat(tables, names=[groupby, "model"])
+    table = pd.concat(tables)
+    return table.rename_axis([f"tumor_{groupby}" if groupby in (*table, "model") else groupby, "model"])

@@ -67,7 +67,9 @@ def _fill(file: _PatientFile, data: MuData | AnnData) -> None:
         adata.strings_to_categoricals()
         if adata.raw is not None:
             adata.strings_to_categoricals(adata.raw.var)
-    with h5py.File(file, "w", userblock_size=0 if is_plain else MUDATA_HEADER_BYTES) as root:
+    # The format of HDF5 1.8 is the first whose attributes can list the names of over some 4,000 columns.
+    with h5py.File(file, "w", libver="v108", userblock_size=0 if is_plain else MUDATA_HEADER_BYTES) as root:
+        _keep_metadata(root)
         if is_plain:
             return write_dispatched(root, "/", data, unless_failed)
         elements = {name: data.strings_to_categoricals(getattr(data, name).copy()) for name in ("obs", "var")}
@@ -79,3 +81,10 @@ def _fill(file: _PatientFile, data: MuData | AnnData) -> None:
         root.require_group("mod").attrs["mod-order"] = list(data.mod)
     file.seek(0)
     file.write(f"MuData (format-version={MUDATA_VERSION};creator=oncoalign;creator-version={__version__})".encode())
+
+
+def _keep_metadata(root: h5py.File) -> None:
+    """Have HDF5 read nothing back: a write may have been dropped, and 2.0 fails on reloading a very long attribute."""
+    cache = root.id.get_mdc_config()
+    cache.evictions_enabled = cache.incr_mode = cache.flash_incr_mode = cache.decr_mode = 0
+    root.id.set_mdc_config(cache)

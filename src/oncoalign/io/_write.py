@@ -14,6 +14,11 @@ from oncoalign.io._hdf5 import write_hdf5
 
 #: A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+#: Text under one of these names would be a file that its program cannot open.
+OTHER_FORMATS = (
+    *(".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".parquet", ".feather", ".arrow", ".json", ".html"),
+    *(".h5", ".hdf5", ".h5ad", ".h5mu", ".zarr", ".loom", ".gct", ".pkl", ".pickle", ".rds", ".rdata", ".pdf"),
+)
 
 
 def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
@@ -55,9 +60,13 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     table
         The table. Its index is written unless it is a plain row count.
     path
-        Where to save it.
+        Where to save it. A name that promises another format, such as `.xlsx` or `.parquet`, is refused.
     """
+    path = Path(path)
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise ValueError(f"Cannot save a table as {path.name!r}. End the name in .csv or .tsv; Excel opens both.")
+    separator = "\t" if ".tsv" in map(str.lower, path.suffixes) else ","
     flat = table if isinstance(table.index, pd.RangeIndex) else table.reset_index(allow_duplicates=True)
     flat = flat.apply(lambda c: c if c.dtype.kind in "biuf" else c.astype(object).map(_as_text)) if len(flat) else flat
     with replacing(path) as temporary:
-        flat.rename(columns=_as_text).to_csv(temporary, sep="\t" if ".tsv" in temporary.suffixes else ",", index=False)
+        flat.rename(columns=_as_text).to_csv(temporary, sep=separator, index=False)

@@ -7,9 +7,11 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.stats import tmm
 from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._utils.checks import check_count
+from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger, some
 
 
+@documented
 def log_cpm(counts: Table, *, min_cpm: float = 1.0, min_samples: int = 10, prior_count: float = 2.0) -> AnnData:
     """Filter read counts, normalize them by TMM, and return log2 counts per million, as edgeR does.
 

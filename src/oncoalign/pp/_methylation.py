@@ -13,6 +13,7 @@ from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.probes import by_site, site_names
 from oncoalign._data.scales import checked_betas
 from oncoalign._data.storable import text_index
+from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
@@ -21,6 +22,7 @@ PROMOTER_REGIONS = ("tss1500", "tss200", "5utr")
 PROBES_ON_27K = 27_578
 
 
+@documented
 def impute_betas(data: Table, *, max_missing: float = 0.5) -> AnnData:
     """Drop the features that many samples lack, and fill the other gaps with the feature's mean.
 

@@ -13,12 +13,15 @@ from oncoalign._data.cohort import missing
 from oncoalign._data.scales import MAX_LOG2_EXPRESSION
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_count, check_fits, check_unique
+from oncoalign._utils.compiled import provide_cache
+from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger, progress, some
 
 #: The size that a block of cells would have if it were dense; sparse blocks take a small part of it.
 BLOCK_BYTES = 2**28
 
 
+@documented
 def pseudobulk(
     cells: AnnData, groupby: str | Sequence[str], *, layer: str | None = None, min_cells: int = 10
 ) -> AnnData:
@@ -93,6 +96,7 @@ def _groups(obs: pd.DataFrame, columns: list[str], min_cells: int) -> tuple[np.n
 
 
 def _sum_counts(counts: Any, group: np.ndarray, n_groups: int) -> np.ndarray:
+    provide_cache()
     import scanpy as sc
 
     check_fits(24 * n_groups * counts.shape[1], "The table of profiles", "Use broader groups.")

@@ -260,6 +260,7 @@ def choose_n_components(
     return _stabilities(tumors.read(tumors.choose(markers, None, 500, published=True)), candidates, n_subsets, seed)
 
 
+@documented
 def select_markers(
     reference: AnnData, n_markers: int = 500, *, max_p: float = MAX_P, cell_type_key: str = "cell_type"
 ) -> pd.Index:

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from oncoalign._core.arrays.blocks import join, row_slices
 from oncoalign._core.arrays.threads import in_threads
+from oncoalign._utils.compiled import provide_cache
 
 #: From this many points on, pynndescent is faster than the exact search, even with the seconds that it takes to load.
 APPROXIMATE_FROM = 75_000
@@ -52,6 +53,7 @@ def neighbor_graph(points: np.ndarray, k: int, *, seed: int = 0) -> tuple[np.nda
 
 def approximate_graph(points: np.ndarray, k: int, *, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Find each point's neighbours with pynndescent."""
+    provide_cache()
     from pynndescent import NNDescent
 
     indices, distances = NNDescent(points, n_neighbors=max(k, 20), random_state=seed).neighbor_graph

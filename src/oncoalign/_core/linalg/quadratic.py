@@ -1,7 +1,8 @@
 """Many small constrained least-squares problems that share one design, solved exactly by an active-set method."""
 
-import numba
 import numpy as np
+
+from oncoalign._utils.compiled import kernel
 
 #: A pull towards the start, relative to the design's scale. It makes collinear designs solvable, and moves no optimum.
 DAMPING = 1e-11
@@ -32,7 +33,7 @@ def _solve(gram: np.ndarray, products: np.ndarray, start: np.ndarray, upper: flo
     return solution
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _active_set(
     gram: np.ndarray,
     products: np.ndarray,

@@ -3,12 +3,12 @@
 umap-learn gives the same kind of map, but on a fresh install its import alone compiles for half a minute.
 """
 
-import numba
 import numpy as np
 from scipy import sparse
 from scipy.optimize import curve_fit
 
 from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
+from oncoalign._utils.compiled import kernel
 
 NEGATIVE_SAMPLES = 5
 
@@ -29,7 +29,7 @@ def fuzzy_graph(indices: np.ndarray, distances: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array(directed + directed.T - directed.multiply(directed.T))
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@kernel(fastmath=True, nogil=True)
 def _epoch(
     layout: np.ndarray, heads: np.ndarray, tails: np.ndarray, strangers: np.ndarray, a: float, b: float, rate: float
 ) -> None:

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from oncoalign._core.arrays.threads import in_threads
 from oncoalign._core.stats.ranks import sorted_positions
+from oncoalign._utils.compiled import kernel
 
 #: With two genes, a correlation is always 1 or -1.
 FEWEST_GENES = 3
@@ -80,7 +81,7 @@ def _count_bits(_: Any, word: Any) -> Any:
 ONE, SHIFT, LOW_BITS = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _centred_ranks(positions: np.ndarray, genes: np.ndarray, n: int, marks: np.ndarray, ranks: np.ndarray) -> Any:
     """Write twice the centred mid-ranks of the first `n` genes, and return their sum of squares."""
     for word in range(marks.shape[1]):
@@ -104,7 +105,7 @@ def _centred_ranks(positions: np.ndarray, genes: np.ndarray, n: int, marks: np.n
     return squares
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _score(
     profiles: np.ndarray,
     profiles_of: np.ndarray,

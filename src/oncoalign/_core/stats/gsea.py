@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._utils.compiled import kernel
 from oncoalign._utils.log import progress
 
 
@@ -58,7 +59,7 @@ def _draw(rng: np.random.Generator, n_genes: int, n_draws: int, size: int) -> np
     return np.ascontiguousarray(shuffles[:, : per_shuffle * size].reshape(-1, size)[:n_draws])
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _null_scores(weights: np.ndarray, draws: np.ndarray, orders: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Score the first `size` genes of each draw, for every size; `orders`, which sorts each draw, is used up.
 
