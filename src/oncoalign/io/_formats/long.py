@@ -69,7 +69,7 @@ def read_long(layout: Layout, sample: str, features: list[str], value: str, deci
         _check_agree(cells[[sample, features[0]]][(pairs.transform("nunique") > 1).to_numpy()], layout.path)
     means = pairs.mean()
     matrix = np.full((len(labels), len(samples)), np.nan, dtype=np.float32)
-    matrix.flat[means.index] = means.to_numpy()
+    matrix.flat[means.index.to_numpy()] = means.to_numpy()
     return Grid(labels, names := pd.Index(samples, dtype=object), matrix, pd.DataFrame(index=names))
 
 
