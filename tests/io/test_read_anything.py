@@ -7,9 +7,11 @@ import lzma
 import os
 import traceback
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -136,3 +138,12 @@ def test_too_many_columns(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text(MATRIX)
     with pytest.raises(ValueError, match="limit of 3 columns"):
         oa.io.read_matrix(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("name", ["matrix.csv", "sheet.csv", "a.gmt"])
+def test_what_does_not_fit_in_memory_is_named(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=100))
+    reader, text = SEEDS[name]
+    (tmp_path / name).write_text(text)
+    with pytest.raises(MemoryError, match=name):
+        reader(tmp_path / name)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncoalign._data.gene_sets import GeneSets, gene_set_table
+from oncoalign._utils.checks import check_fits
 from oncoalign._utils.paths import PathName
 from oncoalign._vocabulary import headers
 from oncoalign.io._text.files import open_text
@@ -49,6 +50,8 @@ def read_gene_sets(path: GeneSets) -> pd.DataFrame:
                 )
     if not sets:
         raise ValueError(f"{path} holds no gene sets. Each line needs a name, a description and genes, between tabs.")
+    n_genes = sum(len(genes) for namesakes in sets.values() for genes in namesakes.values())
+    check_fits(150 * n_genes, f"The table of the gene sets in {path}", "Give fewer sets.")
     pairs = [
         (name if len(namesakes) == 1 else f"{name} ({description})", gene)
         for name, namesakes in sets.items()

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from oncoalign._utils.checks import check_unique
+from oncoalign._utils.checks import check_fits, check_unique
 from oncoalign._utils.log import some
 from oncoalign._vocabulary.headers import FOOTER, find
 from oncoalign._vocabulary.missing import as_text
 from oncoalign.io._text.layout import Layout
+from oncoalign.io._text.limits import SMALLER
 from oncoalign.io._text.numbers import decimal_mark, to_numbers
 
 
@@ -39,6 +40,7 @@ def read_cells(layout: Layout, columns: Collection[str] | None = None) -> pd.Dat
             f"{layout.path} has an open quote, or a row with more cells than its header (counting from line "
             f"{layout.starts[layout.first] + 1}: {str(error).strip()}). Correct that row."
         ) from error
+    check_fits(120 * cells.size, f"Reading {layout.path}", SMALLER)
     cells = cells.apply(as_text).dropna(how="all").reset_index(drop=True)
     if len(cells) and re.fullmatch(FOOTER, str(cells.iloc[-1, 0]), re.IGNORECASE):
         cells = cells.iloc[:-1].copy()

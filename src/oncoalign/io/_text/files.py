@@ -14,7 +14,7 @@ from oncoalign._utils.checks import check_fits
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._utils.paths import check_is_data
-from oncoalign.io._text.limits import STEP_BYTES, Limited, damage_named
+from oncoalign.io._text.limits import SMALLER, STEP_BYTES, Limited, damage_named
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_WORKBOOK_BYTES = 200_000_000
@@ -53,6 +53,10 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
             yield io.TextIOWrapper(file, (found["encoding"] or "ascii").replace("ascii", "utf-8"))
         except UnicodeError as error:
             raise ValueError(f"{path} {NOT_TEXT}") from error
+        except MemoryError as error:
+            if any(isinstance(told, InputError) for told in error.args):
+                raise
+            raise MemoryError(InputError(f"{path} does not fit in memory.", SMALLER)) from error
         except csv.Error as error:
             raise ValueError(f"{path} has an open quote, or a cell that is too long ({error}). Correct it.") from error
 
