@@ -40,6 +40,8 @@ REMOTENESS = "remoteness"
 
 PROPORTIONS = "proportions"
 CANCER_FRACTION = "cancer_fraction"
+CANCER_FRACTION_LOW = "cancer_fraction_low"
+CANCER_FRACTION_HIGH = "cancer_fraction_high"
 METH_PROFILES = "meth_profiles"
 RNA_PROFILES = "rna_profiles"
 PATHWAY_SIMILARITY = "pathway_similarity"

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.deconvolution.markers import choose_markers
-from oncoalign._data.inputs import as_anndata
+from oncoalign._data.inputs import Table, as_anndata
 from oncoalign._data.probes import by_site
 from oncoalign._data.scales import checked_betas
 from oncoalign._data.storable import storable, text_index
@@ -17,6 +16,17 @@ from oncoalign._utils.log import some
 
 #: With fewer features than this, proportions would be guesses.
 FEWEST_FEATURES = 10
+CELL_TYPE = "cell_type"
+
+
+def _as_atlas(table: pd.DataFrame, usable: pd.Index | None) -> pd.DataFrame:
+    """Return a table of betas with one row for each cell type. Atlases list a probe once for each type it marks."""
+    if len(table.columns) and not pd.api.types.is_numeric_dtype(table.iloc[:, 0]):
+        table = table.set_index(table.columns[0])
+    rows, columns = (len(axis) if usable is None else axis.isin(usable).sum() for axis in table.axes)
+    if rows > columns:
+        return table[~table.index.duplicated()].T
+    return table.loc[:, ~table.columns.duplicated()]
 
 
 @dataclass(frozen=True)
@@ -29,9 +39,18 @@ class ReferenceCells:
     features: pd.Index
 
     @classmethod
-    def read(cls, reference: AnnData, cell_type_key: str, usable: pd.Index | None = None) -> "ReferenceCells":
-        """Keep the `usable` features that were measured in every type. A gap gets its type's mean."""
-        reference = by_site(as_anndata(reference, "The reference"))
+    def read(cls, reference: Table, cell_type_key: str, usable: pd.Index | None = None) -> "ReferenceCells":
+        """Keep the `usable` features that were measured in every type. A gap gets its type's mean.
+
+        A table without any annotation is an atlas, whose samples are named after their types.
+        """
+        if isinstance(reference, pd.DataFrame):
+            reference = _as_atlas(reference, usable)
+        reference = as_anndata(reference, "The reference")
+        if cell_type_key == CELL_TYPE and reference.obs.columns.empty:
+            reference = as_anndata(_as_atlas(reference.to_df(), usable), "The reference")
+            reference.obs[CELL_TYPE] = reference.obs_names
+        reference = by_site(reference)
         if cell_type_key not in reference.obs or reference.obs[cell_type_key].isna().any():
             raise ValueError(
                 f"The reference must be an AnnData that gives every sample's cell type in column {cell_type_key!r}. "

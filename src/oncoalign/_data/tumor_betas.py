@@ -6,17 +6,18 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.deconvolution.cancer_fraction import outside_normal_range
-from oncoalign._core.stats.moments import filled
+from oncoalign._core.stats.moments import filled, moments
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
 from oncoalign._data.reference_cells import FEWEST_FEATURES, ReferenceCells
-from oncoalign._data.scales import checked_betas
+from oncoalign._data.scales import check_expression, checked_betas
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 
 FEWEST_TUMORS = 5
 #: The marker test's threshold, as in EDec.
 MAX_P = 1e-5
+N_GENES = 2000
 
 
 class TumorBetas:
@@ -66,6 +67,18 @@ class TumorBetas:
         check_enough_tumors(int(measured.sum()))
         betas = filled(betas[measured], self.moments.mean[columns])
         return pd.DataFrame(betas, index=self.rows.names[measured], columns=markers, copy=False)
+
+
+def variable_expression(cohort: Cohort, modality: str, names: pd.Index) -> pd.DataFrame:
+    """Return the most variable genes of those named tumors that have expression, in the order of `names`."""
+    tumors = cohort.sides(cohort.modality(modality))[0]
+    is_named = tumors.names.isin(names)
+    if not is_named.any():
+        return pd.DataFrame()
+    rows, present = tumors.subset(is_named), tumors.names[is_named]
+    check_expression(rows, present, "the tumors")
+    genes = np.argsort(-moments(rows).variance, kind="stable")[:N_GENES]
+    return pd.DataFrame(rows.subset(columns=genes).dense(), index=present).loc[names[names.isin(present)]]
 
 
 def check_enough_tumors(n_tumors: int, n_components: int = 0) -> None:

@@ -1,25 +1,23 @@
 """Split the tumors' methylation into the proportions and profiles of their cell types."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 
 from oncoalign._core.deconvolution import mixtures
-from oncoalign._core.deconvolution.cancer_fraction import with_known_normals, with_learned_normals
-from oncoalign._core.deconvolution.mixtures import Mixture
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
-from oncoalign._data.reference_cells import ReferenceCells
+from oncoalign._data.inputs import Table
+from oncoalign._data.reference_cells import CELL_TYPE, ReferenceCells
 from oncoalign._data.storable import storable
 from oncoalign._data.store import claim, store
-from oncoalign._data.tumor_betas import MAX_P, TumorBetas, check_enough_tumors
+from oncoalign._data.tumor_betas import MAX_P, TumorBetas, check_enough_tumors, variable_expression
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
-from oncoalign._utils.log import logger, some
+from oncoalign._utils.log import some
+from oncoalign.tl._cancer_fraction import Deconvolved, numbered, with_reference, without_reference
 
 CANDIDATES = range(3, 9)
 N_SUBSETS = 10
@@ -28,7 +26,7 @@ N_SUBSETS = 10
 @documented
 def deconvolve_methylation(
     data: Data,
-    reference: AnnData | None = None,
+    reference: Table | None = None,
     *,
     flavor: Literal["ctdpathsim"] | None = None,
     n_components: int | None = None,
@@ -36,8 +34,9 @@ def deconvolve_methylation(
     markers: Sequence[str] | None = None,
     n_markers: int = 500,
     max_iter: int = 2000,
-    cell_type_key: str = "cell_type",
+    cell_type_key: str = CELL_TYPE,
     modality: str | None = None,
+    expression: str | None = keys.RNA,
     seed: int = 0,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -46,20 +45,20 @@ def deconvolve_methylation(
     """Estimate which cell types each tumor is made of, and how much of it is cancer.
 
     Betas are fitted as proportions that sum to one, times profiles between 0 and 1. By default the reference's normal
-    cell types are held fixed and the cancer components are learned. See :doc:`/methods/ctdpathsim`.
+    cell types are held fixed and the cancer components are learned. See :doc:`/methods/deconvolution`.
 
     Parameters
     ----------
     data
         A MuData, or an AnnData of betas, which may be backed by Dask. Without a column of kinds, all are tumors.
     reference
-        Betas of sorted normal cells, with their types in `obs`. Without it, the normal components are learned too, and
-        told from the cancer by indirect signs, which is less sure.
+        Betas of sorted normal cells, with their types in `obs`, or an atlas: a table with one column (or row) for each
+        cell type. Without it, the cancer fraction is read from how normal cells dilute each cancer's own changes.
     flavor
         `"ctdpathsim"` is the published method (EDec): it learns all profiles, and does not say which is the cancer.
     n_components
         The number of components that are learned. By default it is chosen from the data: up to 3 beside a reference
-        and up to 5 without one; in the published flavor, as `init` implies, or else by :func:`choose_n_components`.
+        and up to 4 without one; in the published flavor, as `init` implies, or else by :func:`choose_n_components`.
     init
         The published flavor's start: the `"reference"` profiles, `"random"` proportions, or a table of proportions,
         tumors by components. By default the reference if there is one.
@@ -74,6 +73,8 @@ def deconvolve_methylation(
         The column of `reference.obs` that holds the cell types.
     modality
         The modality that holds the betas. By default `"meth_probes"` where there is one, else `"meth"`.
+    expression
+        Without a reference, this modality adds to the cancer fraction of the tumors that have it. `None` leaves it out.
     %(seed)s
     %(kinds)s
     %(copy)s
@@ -83,11 +84,14 @@ def deconvolve_methylation(
     A copy if `copy=True`, else `None`. Models, and tumors without methylation, get NaN.
 
     `obsm["proportions"]`
-        Samples by components: `cancer_1`, ... and the cell types (or `normal_1`, ...). In the published flavor each
-        is named after the cell type that it matches, or else `component_1`, ...
+        Samples by components: `cancer_1`, ... and the cell types (or `normal_1`). Types that the data cannot tell apart
+        share a column, such as `"CD4T + CD8T"`. In the published flavor each is named after the cell type that it
+        matches, or else `component_1`, ...
     `obs["cancer_fraction"]`
-        The sum of the cancer components. Not in the published flavor. A column of your own by that name is kept as
-        `obs["input_cancer_fraction"]`.
+        The sum of the cancer components, or NaN where the data cannot tell. Not in the published flavor. A column of
+        your own by that name is kept as `obs["input_cancer_fraction"]`.
+    `obs["cancer_fraction_low"]`, `obs["cancer_fraction_high"]`
+        Its 90% interval.
     `varm["meth_profiles"]` of the modality
         All features by components.
     `uns["proportions"]`
@@ -116,18 +120,25 @@ def deconvolve_methylation(
     means = None if cells is None else cells.means
     at_markers = None if means is None else means[betas.columns]
 
-    if flavor is None:
-        fit, names, n_cancer = _fit_default(betas, at_markers, n_components, max_iter)
-    else:
+    reads = [tumors.modality]
+    if flavor is not None:
         start = _start(betas, at_markers, init, n_components, seed)
         fit = mixtures.alternate(betas.to_numpy(), start, max_iter=max_iter, tol=1e-10)
-        names, n_cancer = _matched_names(fit.profiles, at_markers), 0
+        found = Deconvolved(fit, betas.index, _matched_names(fit.profiles, at_markers))
+    elif means is not None:
+        found = with_reference(betas, pd.Series(tumors.moments.mean, tumors.features), means, n_components, max_iter)
+    else:
+        genes = pd.DataFrame()
+        if expression is not None and (expression != keys.RNA or expression in cohort.modalities):
+            genes = variable_expression(cohort, expression, betas.index)
+            reads.append(expression)
+        found = without_reference(betas, genes, n_components, max_iter)
 
-    known = None if flavor or means is None else means.reindex(columns=tumors.features).to_numpy()
-    fitted = tumors.rows.subset(tumors.rows.names.isin(betas.index))
+    fit, names = found.fit, found.components
+    known = None if found.normals is None else found.normals.reindex(columns=tumors.features).to_numpy()
+    fitted = tumors.rows.subset(tumors.rows.names.isin(found.tumors))
     profiles = mixtures.methylation_profiles(fitted, fit.proportions, tumors.moments.mean, known)
-    proportions = pd.DataFrame(fit.proportions, index=betas.index, columns=names)
-    info = {"markers": betas.columns, "cancer_components": names[:n_cancer], "rss": fit.rss}
+    info = {"markers": betas.columns, "cancer_components": names[: found.n_cancer], "rss": fit.rss}
     if at_markers is not None:
         correlation = mixtures.correlations(fit.profiles, at_markers.to_numpy())
         info["correlation"] = pd.DataFrame(correlation, index=names, columns=at_markers.index)
@@ -135,33 +146,15 @@ def deconvolve_methylation(
     store(
         cohort,
         step,
-        reads=[tumors.modality],
+        reads=reads,
         params={**params, "init": "given" if isinstance(init, pd.DataFrame) else init, "seed": seed},
         info=info,
-        obs={keys.CANCER_FRACTION: proportions.iloc[:, :n_cancer].sum(axis=1).clip(upper=1)} if n_cancer else None,
-        obsm={keys.PROPORTIONS: proportions},
+        obs=found.obs,
+        obsm={keys.PROPORTIONS: pd.DataFrame(fit.proportions, index=found.tumors, columns=names)},
         modality=tumors.modality,
         varm={keys.METH_PROFILES: pd.DataFrame(profiles.T, index=tumors.features, columns=names)},
     )
     return cohort.result
-
-
-def _numbered(prefix: str, n: int) -> list[str]:
-    return [f"{prefix}_{number + 1}" for number in range(n)]
-
-
-def _fit_default(
-    betas: pd.DataFrame, normals: pd.DataFrame | None, k: int | None, max_iter: int
-) -> tuple[Mixture, list[str], int]:
-    if normals is None:
-        fit, n_cancer = with_learned_normals(betas.to_numpy(), k, max_iter)
-        return fit, _numbered("cancer", n_cancer) + _numbered("normal", len(fit.profiles) - n_cancer), n_cancer
-    if taken := [name for name in normals.index if re.fullmatch(r"cancer_\d+", name)]:
-        raise ValueError(f"The reference must hold normal cells only, but has {some(taken)}. Drop or rename those.")
-    if suspect := [name for name in normals.index if re.search("cancer|tumou?r|malignant", name, re.IGNORECASE)]:
-        logger.warning("The reference's %s count as normal cells. Drop those that are cancer cells.", some(suspect))
-    fit, n_cancer = with_known_normals(betas.to_numpy(), normals.to_numpy(), k, max_iter)
-    return fit, [*_numbered("cancer", n_cancer), *normals.index], n_cancer
 
 
 def _start(
@@ -190,7 +183,7 @@ def _start(
 
 
 def _matched_names(profiles: np.ndarray, means: pd.DataFrame | None) -> list[str]:
-    names = _numbered("component", len(profiles))
+    names = numbered("component", len(profiles))
     if means is not None:
         components, types = mixtures.match(mixtures.correlations(profiles, means.to_numpy()))
         for component, name in zip(components, means.index[types], strict=True):
@@ -262,14 +255,14 @@ def choose_n_components(
 
 @documented
 def select_markers(
-    reference: AnnData, n_markers: int = 500, *, max_p: float = MAX_P, cell_type_key: str = "cell_type"
+    reference: Table, n_markers: int = 500, *, max_p: float = MAX_P, cell_type_key: str = CELL_TYPE
 ) -> pd.Index:
     """Choose the features that tell a reference's cell types apart, by Welch's t test of each type against the rest.
 
     Parameters
     ----------
     reference
-        Betas of sorted cells.
+        Betas of sorted cells, or an atlas, as in :func:`deconvolve_methylation`.
     n_markers
         The most features to return. Each type gets an equal share: half with its highest differences, half its lowest.
     max_p

@@ -1,13 +1,16 @@
 """Deconvolve methylation so that the cancer components are known."""
 
+from typing import cast
+
 import numpy as np
 
-from oncoalign._core.deconvolution.mixtures import Mixture, correlations, fit_profiles, fit_proportions
+from oncoalign._core.deconvolution.mixtures import VARIANCE_FLOOR, Mixture, fit_profiles, fit_proportions
+from oncoalign._core.linalg.quadratic import on_simplex
 
-#: Added to each feature's residual variance, as a share of the mean one, so that no feature takes all the weight.
-VARIANCE_FLOOR = 0.1
-#: A learned component is normal if its two signs of impurity have at least this mean correlation.
-NORMAL_EVIDENCE = 0.25
+#: In its most changed hundredth of the features, a cancer's beta differs from any normal mixture's by at least this.
+LEAST_CHANGE = 0.4
+#: With a reference, a fraction's standard error is this share of the tumor's misfit over its cancer's distance.
+ERROR_PER_MISFIT = 0.25
 #: A cancer component lies at least this share as far from the normal cells as a single one does.
 LEAST_DISTANCE = 0.75
 MOST_CANCER_COMPONENTS = 3
@@ -55,13 +58,29 @@ def _fit_weighted(betas: np.ndarray, start: np.ndarray, normals: np.ndarray, max
     return Mixture(proportions, profiles, np.array(rss))
 
 
+def _beyond_normal(betas: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """Return each row less the nearest mixture of normal cells."""
+    return betas - fit_proportions(betas, normals) @ normals
+
+
 def _from_normal(betas: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """Return each row's distance from the nearest mixture of normal cells."""
-    return np.linalg.norm(betas - fit_proportions(betas, normals) @ normals, axis=1)
+    return np.linalg.norm(_beyond_normal(betas, normals), axis=1)
 
 
-def with_known_normals(betas: np.ndarray, normals: np.ndarray, k: int | None, max_iter: int) -> tuple[Mixture, int]:
-    """Learn `k` cancer components beside fixed normal ones, which come last, and return their number too.
+def _moved_out(betas: np.ndarray, fit: Mixture, normals: np.ndarray) -> Mixture:
+    """Move components that are too near the normal cells outwards until they are cancers, so that less is needed."""
+    cancers = fit.profiles[: -len(normals)]
+    beyond = _beyond_normal(cancers, normals)
+    change = np.quantile(np.abs(beyond), 0.99, axis=1, keepdims=True)
+    if (change >= LEAST_CHANGE).all():
+        return fit
+    moved = cancers + beyond * np.maximum(LEAST_CHANGE / np.maximum(change, 1e-6) - 1, 0)
+    profiles = np.concatenate([np.where(change > 1e-6, moved, cancers < 0.5), normals])
+    return Mixture(fit_proportions(betas, profiles), profiles.clip(0, 1), fit.rss)
+
+
+def with_known_normals(betas: np.ndarray, normals: np.ndarray, k: int | None, max_iter: int) -> Mixture:
+    """Learn `k` cancer components beside fixed normal ones, which come last.
 
     Without `k`, components are added while all stay far from the normal cells. One that comes close is only making up
     for the reference's errors, and would count normal cells as cancer.
@@ -70,24 +89,44 @@ def with_known_normals(betas: np.ndarray, normals: np.ndarray, k: int | None, ma
     best = _fit_weighted(betas, _distinct_groups(least_normal, k or 1), normals, max_iter)
     if k is None:
         least = LEAST_DISTANCE * _from_normal(best.profiles[:1], normals)[0]
-        for more in range(2, min(MOST_CANCER_COMPONENTS, len(betas) // TUMORS_PER_COMPONENT) + 1):
+        for more in range(2, _most_components(len(betas)) + 1):
             fit = _fit_weighted(betas, _distinct_groups(least_normal, more), normals, max_iter)
             if _from_normal(fit.profiles[:more], normals).min() < least:
                 break
             best = fit
-    return best, len(best.profiles) - len(normals)
+    return _moved_out(betas, best, normals)
 
 
-def with_learned_normals(betas: np.ndarray, k: int | None, max_iter: int) -> tuple[Mixture, int]:
-    """Learn `k` components, and return them with the normal ones last, and the number of cancer components.
-
-    A tumor with many normal cells shows two signs. Its betas are intermediate, since a clone's alleles are methylated
-    or not. And shared profiles fit it well, since normal cells are alike in all patients while each cancer is its own.
-    """
-    k = k or int(np.clip(len(betas) // TUMORS_PER_COMPONENT, 2, MOST_CANCER_COMPONENTS + 2))
-    fit = _fit_weighted(betas, _distinct_groups(betas, k), betas[:0], max_iter)
+def standard_errors(betas: np.ndarray, fit: Mixture, n_cancer: int) -> np.ndarray:
+    """Return the error of each cancer fraction beside fixed normal cells: some of a misfit may be cancer, or not."""
     misfit = np.linalg.norm(betas - fit.proportions @ fit.profiles, axis=1)
-    evidence = correlations(fit.proportions.T, np.array([np.vecdot(betas, 1 - betas), -misfit])).mean(axis=1)
-    order = np.argsort(evidence, kind="stable")
-    n_cancer = int(np.clip((evidence < NORMAL_EVIDENCE).sum(), 1, k - 1))
-    return Mixture(fit.proportions[:, order], fit.profiles[order], fit.rss), n_cancer
+    distance = _from_normal(fit.profiles[:n_cancer], fit.profiles[n_cancer:]).mean()
+    return ERROR_PER_MISFIT * misfit / max(distance, 1e-6)
+
+
+def _most_components(n_tumors: int) -> int:
+    return int(np.clip(n_tumors // TUMORS_PER_COMPONENT, 1, MOST_CANCER_COMPONENTS))
+
+
+def with_known_fractions(betas: np.ndarray, fractions: np.ndarray, k: int | None, max_iter: int) -> Mixture:
+    """Learn `k` components: those that share each tumor's cancer fraction, and last the normal one."""
+    n_cancer, share = k - 1 if k else _most_components(len(betas)), fractions[:, None]
+    shares = fit_proportions(betas, _distinct_groups(betas, n_cancer))
+    total, profiles, rss = np.vdot(betas, betas), None, []
+    for _ in range(max_iter):
+        proportions = np.hstack([share * shares, 1 - share])
+        products = proportions.T @ betas
+        profiles = fit_profiles(proportions, products, start=profiles)
+        rss.append(total + np.vdot(profiles, proportions.T @ proportions @ profiles - 2 * products))
+        if len(rss) > 1 and rss[-2] - rss[-1] <= TOLERANCE * rss[-1]:
+            break
+        cancers, normal = profiles[:-1], profiles[-1]
+        of_cancer = (betas @ cancers.T - (1 - share) * (cancers @ normal)) / np.maximum(share, 1e-3)
+        shares = on_simplex(cancers @ cancers.T, of_cancer, shares)
+    return Mixture(proportions, cast(np.ndarray, profiles), np.array(rss))
+
+
+def unnamed(betas: np.ndarray, k: int | None, max_iter: int) -> Mixture:
+    """Learn `k` components, of which none is known to be the cancer."""
+    start = _distinct_groups(betas, k or _most_components(len(betas)) + 1)
+    return _fit_weighted(betas, start, betas[:0], max_iter)

@@ -14,6 +14,8 @@ from oncoalign._core.stats.moments import filled
 
 #: The share of the samples in each subset of the stability test.
 SUBSET_SHARE = 0.8
+#: Added to each feature's residual variance, as a share of the mean one, so that no feature takes all the weight.
+VARIANCE_FLOOR = 0.1
 
 
 class Mixture(NamedTuple):
@@ -59,10 +61,15 @@ def alternate(
     """
     profiles = ahead = fit_profiles(proportions, proportions.T @ betas)
     rss = [_rss(betas, proportions, profiles)]
+    total = float(np.vdot(betas, betas))
     for _ in range(max_iter):
         proportions = fit_proportions(betas, ahead, start=proportions)
-        last, profiles = profiles, fit_profiles(proportions, proportions.T @ betas, start=profiles)
-        rss.append(_rss(betas, proportions, profiles))
+        products = proportions.T @ betas
+        last, profiles = profiles, fit_profiles(proportions, products, start=profiles)
+        if tol > 1e-11 * total:  # the expanded square spares a pass, but its round-off would pass for a smaller gain
+            rss.append(total + float(np.vdot(profiles, proportions.T @ proportions @ profiles - 2 * products)))
+        else:
+            rss.append(_rss(betas, proportions, profiles))
         gain = rss[-2] - rss[-1]
         if abs(gain) <= max(tol, 1e-14 * rss[-1]):
             break
