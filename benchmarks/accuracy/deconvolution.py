@@ -23,7 +23,7 @@ COHORTS = {
 }
 EXPRESSION = {"adrenocortical": "acc_tumors_rna", "breast": "breast_tumors_rna", "lung": "tcga_tumors"}
 #: The values among which the constants are chosen.
-GRID = {"FULLY_CHANGED": (0.01, 0.02, 0.04), "ROUNDS": (1, 2, 3), "PUREST": (0.75, 0.85, 0.95)}
+GRID = {"FULLY_CHANGED": (0.02, 0.04, 0.08), "ROUNDS": (2, 3, 5)}
 ERRORS = np.arange(0.04, 0.2, 0.01)
 
 
@@ -70,7 +70,8 @@ def left_out(cohorts):
             found = dilution.estimate(betas, betas[:0], np.zeros(len(betas), dtype=bool))
         table = pd.DataFrame(found._asdict(), index=truth.index)[truth.notna()]
         misses = (table["fraction"] - truth.dropna()).abs()
-        covered = {error: (misses <= 1.645 * np.hypot(table["error"], error)).mean() for error in ERRORS}
+        few = np.sqrt(1 + dilution.FEW_TUMORS / len(betas))
+        covered = {error: (misses <= 1.645 * np.hypot(table["error"], error * few)).mean() for error in ERRORS}
         return accuracy(table["fraction"], truth) | covered
 
     table = pd.DataFrame(
@@ -96,8 +97,10 @@ def left_out(cohorts):
 
 def with_expression(cohorts):
     rows = {}
-    for name, file in EXPRESSION.items():
-        tumors, rna = cohorts[name], read(file).to_df()
+    for (cohort, file), few in product(EXPRESSION.items(), (False, True)):
+        tumors, rna, name = cohorts[cohort], read(file).to_df(), cohort + few * ", 100 random features"
+        if few:
+            tumors = tumors[:, np.random.default_rng(0).choice(tumors.to_df().dropna(axis=1).columns, 100, replace=False)]
         rna = rna[rna.index.isin(tumors.obs_names)]
         mdata = oa.pp.combine(tumor={"rna": rna, "meth": tumors.to_df()}, cell_line=rna[:5].add_prefix("x", axis=0))
         rows[name] = {"tumors": len(rna)}

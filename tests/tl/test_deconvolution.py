@@ -94,7 +94,8 @@ def test_collinear_references_and_gaps(planted, flavor):
     tumors.X[0], tumors.X[:, 5], reference.X[0, :9] = np.nan, np.nan, np.nan
     oa.tl.deconvolve_methylation(tumors, reference=ad.concat([reference, twin]), flavor=flavor, max_iter=50)
     shares = tumors.obsm["proportions"]
-    assert {*TYPES, "CD4_CD8"} <= set(shares) and shares.iloc[0].isna().all()
+    twins = {"T cell", "CD4_CD8"} if flavor else {"T cell + CD4_CD8"}
+    assert {*TYPES[1:], *twins} <= set(shares) and shares.iloc[0].isna().all()
     np.testing.assert_allclose(shares[1:].sum(axis=1), 1)
     assert tumors.varm["meth_profiles"].isna().any(axis=1).tolist() == [i == 5 for i in range(400)]
 

@@ -17,7 +17,7 @@ from oncoalign._utils.log import logger, some
 FEWEST_TUMORS = 5
 #: The marker test's threshold, as in EDec.
 MAX_P = 1e-5
-N_GENES = 2000
+N_GENES = 8000
 
 
 class TumorBetas:

@@ -79,12 +79,17 @@ def with_reference(
     n_cancer = len(fit.profiles) - len(normals)
     error = cancer_fraction.standard_errors(values, fit, n_cancer)
     obs = _columns(fit.proportions[:, :n_cancer].sum(axis=1), error, betas.index)
+    if obs[keys.CANCER_FRACTION_LOW].median() > 0 and not dilution.have_own_changes(values):
+        obs[keys.CANCER_FRACTION_LOW] *= 0
+        logger.warning(
+            "What counts as cancer here is the same in all tumors, so it may be a normal cell type that the reference "
+            "lacks. The intervals of the cancer fraction reach down to 0."
+        )
 
-    groups = inseparable(values, fit, n_cancer)
-    names = [" + ".join(normals.index[group]) for group in groups]
-    if joined := [name for name, group in zip(names, groups, strict=True) if len(group) > 1]:
+    members = inseparable(values, fit, n_cancer)
+    names = [" + ".join(normals.index[group]) for group in members]
+    if joined := [name for name in names if name not in normals.index]:
         logger.warning("These data cannot tell some cell types apart, which are reported together: %s.", some(joined))
-    members = np.array([np.isin(np.arange(len(normals)), group) for group in groups], dtype=float)
     weights = members * (fit.proportions[:, n_cancer:].mean(axis=0) + 1e-9)
     normals = pd.DataFrame(weights / weights.sum(axis=1, keepdims=True) @ normals.to_numpy(), names, normals.columns)
     normals = (low + width * normals).clip(0, 1)

@@ -10,13 +10,15 @@ from oncoalign._core.linalg.quadratic import on_simplex
 #: In its most changed hundredth of the features, a cancer's beta differs from any normal mixture's by at least this.
 LEAST_CHANGE = 0.4
 #: With a reference, a fraction's standard error is this share of the tumor's misfit over its cancer's distance.
-ERROR_PER_MISFIT = 0.25
+ERROR_PER_MISFIT = 0.3
 #: A cancer component lies at least this share as far from the normal cells as a single one does.
 LEAST_DISTANCE = 0.75
 MOST_CANCER_COMPONENTS = 3
 TUMORS_PER_COMPONENT = 5
 #: The fit stops when a round changes the proportions by no more than this, on average.
 TOLERANCE = 2e-5
+#: Each round starts from profiles that are carried on by this share of their last step, which saves rounds.
+MOMENTUM = 0.7
 
 
 def outside_normal_range(means: np.ndarray, normals: np.ndarray) -> np.ndarray:
@@ -43,13 +45,14 @@ def _fit_weighted(betas: np.ndarray, start: np.ndarray, normals: np.ndarray, max
 
     Where cancers differ from one another, no shared profile fits, and the feature says little about proportions.
     """
-    profiles = np.concatenate([start, normals])
+    profiles = ahead = np.concatenate([start, normals])
     proportions, weights, rss = fit_proportions(betas, profiles), np.ones(betas.shape[1]), []
     total_squares = np.einsum("ij,ij->j", betas, betas)
     for _ in range(max_iter):
-        last, proportions = proportions, fit_proportions(betas, profiles, weights, proportions)
+        last, proportions = proportions, fit_proportions(betas, ahead, weights, proportions)
         products = proportions.T @ betas
-        profiles = fit_profiles(proportions, products, normals, profiles)
+        before, profiles = profiles, fit_profiles(proportions, products, normals, profiles)
+        ahead = profiles + MOMENTUM * (profiles - before)
         squares = total_squares + (profiles * (proportions.T @ proportions @ profiles - 2 * products)).sum(axis=0)
         weights = 1 / (squares + VARIANCE_FLOOR * squares.mean() + 1e-9)
         rss.append(squares.sum())

@@ -14,7 +14,7 @@ from oncoalign._core.linalg.pca import pca
 #: What a tumor does not share with others is its residual after this many principal components, or one for 15 tumors.
 SHARED_COMPONENTS = 5
 #: At this share of the features, a cancer has moved as far from the normal cells as a beta can.
-FULLY_CHANGED = 0.02
+FULLY_CHANGED = 0.04
 #: The mean and the standard deviation of the fractions from which the normal cells are first extrapolated.
 TYPICAL = (0.6, 0.18)
 #: The purest tumors of a group, two standard deviations above its mean, are taken to hold at least this much cancer.
@@ -25,10 +25,12 @@ GAP = 0.6
 SMALLEST_GROUP = 15
 #: If the tumors' own variation differs by less than this (in logs), it is the noise of measurement.
 LEAST_CONTRAST = 0.05
-#: The weight of expression's sign, beside 1 for each of methylation's.
-EXPRESSION_WEIGHT = 0.5
+#: The error variance of expression's sign, where the fractions have a variance of 1.
+EXPRESSION_VARIANCE = 0.5
 #: The standard error that all tumors of a group share, which no agreement between the signs can reveal.
-COMMON_ERROR = 0.11
+COMMON_ERROR = 0.1
+#: With this many tumors, not knowing the normal cells well doubles its square.
+FEW_TUMORS = 15
 
 
 class Estimate(NamedTuple):
@@ -58,8 +60,8 @@ def separate_groups(betas: np.ndarray) -> list[np.ndarray]:
     return [np.arange(n)]
 
 
-def own_contrast(betas: np.ndarray) -> float:
-    """Return how much tumors differ in the size of what no combination of other tumors explains."""
+def have_own_changes(betas: np.ndarray) -> bool:
+    """Say whether what no combination of other tumors explains differs in size between tumors, as noise does not."""
     step = -(-len(betas) // min(200, max(5, betas.shape[1] // 4)))
     some = betas[np.argsort(betas.sum(axis=1))[::step]]
     gram = some @ some.T
@@ -68,7 +70,7 @@ def own_contrast(betas: np.ndarray) -> float:
     sizes = np.log(inverse.diagonal() / np.vecdot(inverse, inverse)) / 2
     variance = (np.subtract(*np.quantile(sizes, [0.84, 0.16])) / 2) ** 2
     by_chance = 0.5 / max(some.shape[1] - len(some), 1)
-    return float(np.sqrt(max(variance - by_chance, 0)))
+    return bool(variance - by_chance >= LEAST_CONTRAST**2)
 
 
 def _own_variation(centred: np.ndarray) -> np.ndarray:
@@ -96,31 +98,30 @@ def _along_dilution(betas: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, n
     return shift, moved[:, place]
 
 
-def _from_expression(standard: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """Return each tumor's lack of the genes that fall as `score` rises, which are those of the normal cells."""
-    falling = np.minimum(_standard(score) @ standard / len(score), 0)
-    return score.mean() + score.std() * _standard(standard @ falling**3)
+def _from_expression(expression: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Return each tumor's lack of the 100 genes that fall most as `score` rises: those of the normal cells."""
+    falling = np.argsort(_standard(score).astype(expression.dtype) @ _standard(expression), kind="stable")[:100]
+    linear = np.exp2(expression[:, falling])
+    return score.mean() - score.std() * _standard(np.sqrt(linear / linear.mean(axis=0)).mean(axis=1))
 
 
 def _estimate_group(betas: np.ndarray, expression: np.ndarray, has_expression: np.ndarray) -> Estimate:
-    expression = _standard(expression) if len(expression) >= SMALLEST_GROUP else expression[:0]
     signs = [_standard(_own_variation(betas - betas.mean(axis=0))), _standard(np.vecdot(betas, betas - 1))]
     score = _standard(signs[0] + signs[1])
     for _ in range(ROUNDS):
         shift, reach = _along_dilution(betas, score)
         signs[2:] = _standard(shift), _standard(reach)
-        score = np.mean(signs, axis=0)
-        if len(expression):
-            part = score[has_expression]
-            share = EXPRESSION_WEIGHT / (len(signs) + EXPRESSION_WEIGHT)
-            score[has_expression] += share * (_from_expression(expression, part) - part)
-        score = _standard(score)
+        score = _standard(np.mean(signs, axis=0))
+    disagreement = np.var(signs, axis=0, ddof=1)
+    variance = (disagreement + disagreement.mean()) / (2 * len(signs))
+    if len(expression) >= SMALLEST_GROUP:
+        part, share = score[has_expression], (variance / (variance + EXPRESSION_VARIANCE))[has_expression]
+        score[has_expression] += share * (_from_expression(expression, part) - part)
     # Cancers that change no feature fully reach less far than f. So do impure ones, and the interval allows for both.
     reached = reach.mean() + reach.std() * score
     fraction = reached * max(1, PUREST / max(reach.mean() + 2 * reach.std(), 1e-6))
-    disagreement = np.var(signs, axis=0, ddof=1)
-    of_signs = fraction.var() * (disagreement + disagreement.mean()) / len(signs)
-    return Estimate(fraction.clip(0, 1), np.sqrt(COMMON_ERROR**2 + of_signs + ((fraction - reached) / 2) ** 2))
+    common = COMMON_ERROR**2 * (1 + FEW_TUMORS / len(betas)) + ((fraction - reached) / 2) ** 2
+    return Estimate(fraction.clip(0, 1), np.sqrt(common + 2 * fraction.var() * variance))
 
 
 def estimate(betas: np.ndarray, expression: np.ndarray, has_expression: np.ndarray) -> Estimate:
@@ -133,7 +134,7 @@ def estimate(betas: np.ndarray, expression: np.ndarray, has_expression: np.ndarr
     result = Estimate(*np.full((2, len(betas)), np.nan))
     row_of = np.cumsum(has_expression) - 1
     for group in separate_groups(betas):
-        if own_contrast(part := betas[group]) >= LEAST_CONTRAST:
+        if have_own_changes(part := betas[group]):
             has = has_expression[group]
             result.fraction[group], result.error[group] = _estimate_group(part, expression[row_of[group[has]]], has)
     return result

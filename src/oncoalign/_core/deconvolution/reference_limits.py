@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oncoalign._core.deconvolution.mixtures import Mixture, fit_proportions
+from oncoalign._core.deconvolution.mixtures import VARIANCE_FLOOR, Mixture, fit_proportions
 
 #: A smaller shift of either end of the range cannot be told from noise.
 LEAST_SHIFT = 0.02
@@ -21,7 +21,8 @@ def measured_range(means: np.ndarray, normals: np.ndarray) -> tuple[float, float
     low, width = 0.0, 1.0
     for _ in range(5):
         expected = (fit_proportions((means[None] - low) / width, normals) @ normals)[0]
-        bottom, top = expected <= np.quantile(expected, 0.15), expected >= np.quantile(expected, 0.85)
+        order, n_each = np.argsort(expected), max(5, len(expected) // 30)
+        bottom, top = order[:n_each], order[-n_each:]
         ends = np.array([expected[bottom].mean(), expected[top].mean()])
         if ends[1] - ends[0] < 0.5:
             return 0.0, 1.0
@@ -32,26 +33,24 @@ def measured_range(means: np.ndarray, normals: np.ndarray) -> tuple[float, float
     return (low, width) if max(low, 1 - low - width) >= LEAST_SHIFT else (0.0, 1.0)
 
 
-def inseparable(betas: np.ndarray, fit: Mixture, n_cancer: int) -> list[list[int]]:
-    """Group the normal types, numbered from 0, until each group's summed proportion is more than noise."""
-    from scipy.sparse.csgraph import connected_components
-
+def inseparable(betas: np.ndarray, fit: Mixture, n_cancer: int) -> np.ndarray:
+    """Join normal types until each group's summed proportion is more than noise. Return groups by types, as a mask."""
     normals, shares = fit.profiles[n_cancer:], fit.proportions[:, n_cancer:]
     gram = normals @ normals.T
-    distances = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
-    n_groups, numbers = connected_components(distances < REPLICATE_DIFFERENCE**2 * normals.shape[1], directed=False)
-    groups = [np.flatnonzero(numbers == number).tolist() for number in range(n_groups)]
+    alike = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram < REPLICATE_DIFFERENCE**2 * normals.shape[1]
+    linked = np.linalg.matrix_power(alike, len(alike))
+    members = linked[np.unique(linked.argmax(axis=1))]
 
-    # The covariance of least-squares proportions whose sum is known.
-    centring = np.eye(len(normals)) - 1 / len(normals)
-    noise = np.mean((betas - fit.proportions @ fit.profiles) ** 2)
-    covariance = noise * np.linalg.pinv(centring @ gram @ centring, 1e-10, hermitian=True)
-    while len(groups) > 1:
-        members = np.array([np.isin(np.arange(len(normals)), group) for group in groups], dtype=float)
+    # The covariance of weighted least-squares proportions whose sum is known.
+    noise = np.mean((betas - fit.proportions @ fit.profiles) ** 2, axis=0)
+    contrasts = (normals - normals.mean(axis=0)) / np.sqrt(noise + VARIANCE_FLOOR * noise.mean() + 1e-12)
+    covariance = np.linalg.pinv(contrasts @ contrasts.T, 1e-10, hermitian=True)
+    while len(members) > 1:
         between = members @ covariance @ members.T
         excess = between.diagonal() / np.maximum((shares @ members.T).var(axis=0) / 2, LARGEST_ERROR**2)
         if excess[worst := int(excess.argmax())] <= 1:
             break
         first, second = sorted([worst, int(between[worst].argmin())])
-        groups[first] = sorted(groups[first] + groups.pop(second))
-    return groups
+        members[first] |= members[second]
+        members = np.delete(members, second, axis=0)
+    return members
