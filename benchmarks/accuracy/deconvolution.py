@@ -100,7 +100,9 @@ def with_expression(cohorts):
     for (cohort, file), few in product(EXPRESSION.items(), (False, True)):
         tumors, rna, name = cohorts[cohort], read(file).to_df(), cohort + few * ", 100 random features"
         if few:
-            tumors = tumors[:, np.random.default_rng(0).choice(tumors.to_df().dropna(axis=1).columns, 100, replace=False)]
+            tumors = tumors[
+                :, np.random.default_rng(0).choice(tumors.to_df().dropna(axis=1).columns, 100, replace=False)
+            ]
         rna = rna[rna.index.isin(tumors.obs_names)]
         mdata = oa.pp.combine(tumor={"rna": rna, "meth": tumors.to_df()}, cell_line=rna[:5].add_prefix("x", axis=0))
         rows[name] = {"tumors": len(rna)}

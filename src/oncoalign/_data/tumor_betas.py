@@ -71,12 +71,13 @@ class TumorBetas:
 
 def variable_expression(cohort: Cohort, modality: str, names: pd.Index) -> pd.DataFrame:
     """Return the most variable genes of those named tumors that have expression, in the order of `names`."""
-    tumors = cohort.sides(cohort.modality(modality))[0]
+    adata = cohort.modality(modality)
+    tumors = cohort.sides(adata)[0]
     is_named = tumors.names.isin(names)
     if not is_named.any():
         return pd.DataFrame()
     rows, present = tumors.subset(is_named), tumors.names[is_named]
-    check_expression(rows, present, "the tumors")
+    check_expression(rows, present, adata.var_names, "the tumors")
     genes = np.argsort(-moments(rows).variance, kind="stable")[:N_GENES]
     return pd.DataFrame(rows.subset(columns=genes).dense(), index=present).loc[names[names.isin(present)]]
 

@@ -77,7 +77,8 @@ def _moved_out(betas: np.ndarray, fit: Mixture, normals: np.ndarray) -> Mixture:
     change = np.quantile(np.abs(beyond), 0.99, axis=1, keepdims=True)
     if (change >= LEAST_CHANGE).all():
         return fit
-    moved = cancers + beyond * np.maximum(LEAST_CHANGE / np.maximum(change, 1e-6) - 1, 0)
+    # The nearer one is, the farther it goes: up to twice the least change, which is that of a typical cancer.
+    moved = cancers + 2 * beyond * np.maximum(LEAST_CHANGE / np.maximum(change, 1e-6) - 1, 0)
     profiles = np.concatenate([np.where(change > 1e-6, moved, cancers < 0.5), normals])
     return Mixture(fit_proportions(betas, profiles), profiles.clip(0, 1), fit.rss)
 
