@@ -1,16 +1,14 @@
-"""Score the deconvolution and the multi-omic similarity on the real cohorts, and print the tables of the docs."""
+"""Score the multi-omic similarity on the real cohorts, and print the tables of the docs."""
 
 import logging
 import warnings
 from unittest.mock import patch
 
-import anndata as ad
 import numpy as np
 import pandas as pd
 
 import oncoalign as oa
 from benchmarks.common import SHARED, load_yardstick
-from oncoalign._core.deconvolution import cancer_fraction
 from oncoalign._core.multiomic import fusion, purified
 
 logging.getLogger("oncoalign").setLevel(logging.ERROR)
@@ -20,41 +18,8 @@ GENE_SETS = oa.io.read_gene_sets(SHARED / "data/annotation/reactome.gmt.gz")
 DRIVERS = pd.read_csv(SHARED / "data/annotation/intogen_drivers.tsv", sep="\t")["symbol"]
 
 
-def read(name):
-    return ad.read_h5ad(SHARED / f"data/{name}.h5ad")
-
-
 def show(name, *figures):
     print(f"| {name} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |", flush=True)
-
-
-def purity():
-    print("\n| Tumors and reference | Spearman with purity | Mean error |")
-
-    def run(name, tumors, reference=None):
-        oa.tl.deconvolve_methylation(tumors, reference)
-        found, truth = tumors.obs["cancer_fraction"], tumors.obs["purity"]
-        show(name, found.corr(truth, method="spearman"), (found - truth).abs().mean())
-
-    acc, cells = read("methylation/acc_tumors_meth"), read("methylation/sorted_cells")
-    kidney, edec = read("methylation/kirp_tumors_27k"), read("methylation/edec_reference")
-    edec = edec[edec.obs["cell_type"] != "cancer_ep"]
-    run("Adrenocortical, sorted cells", acc, cells)
-    with patch.object(cancer_fraction, "VARIANCE_FLOOR", 1e9):
-        run("The same, without feature weights", acc, cells)
-    run("Adrenocortical, none", acc)
-    run("Kidney, EDec's normal cells", kidney, edec)
-    run("Kidney, none", kidney)
-    run("Breast, none", read("multiomic/breast_tumors_meth"))
-
-    profiles, shares = read("methylation/edec_true_methylation"), read("methylation/edec_true_proportions").to_df()
-    profiles.obs["cell_type"] = profiles.obs_names
-    mixed = shares @ profiles.to_df()
-    planted = ad.AnnData((mixed + np.random.default_rng(0).normal(0, 0.05, mixed.shape)).clip(0, 1))
-    planted.obs["purity"] = shares["CancerEpithelium"]
-    run("Planted mixtures, their normal profiles", planted, profiles[1:])
-    run("Planted mixtures, EDec's normal cells", planted, edec)
-    run("Planted mixtures, none", planted)
 
 
 def scores(mdata, **options):
@@ -112,6 +77,5 @@ def pan_cancer():
 
 
 if __name__ == "__main__":
-    purity()
     breast()
     pan_cancer()
