@@ -86,7 +86,9 @@ def test_keys_that_a_rerun_no_longer_writes_are_set_aside(done):
     for flavor, modalities in ((None, None), ("ctdpathsim", ["rna"])):
         oa.tl.deconvolve_methylation(done, truth["reference"], flavor=flavor, max_iter=20)
         oa.tl.pathway_similarity(done, truth["gene_sets"], modalities=modalities)
-    assert list(done.obs.filter(like="cancer_fraction")) == ["earlier_cancer_fraction"]
+    assert list(done.obs.filter(like="cancer_fraction")) == [
+        f"earlier_cancer_fraction{end}" for end in ("", "_low", "_high")
+    ]
     assert [key for key in done.obsp if key.endswith("_meth")] == ["earlier_pathway_similarity_meth"]
 
 
