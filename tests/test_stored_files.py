@@ -37,5 +37,12 @@ def test_a_saved_reference_places_samples_where_it_did(release):
     query = ad.AnnData(saved.X, obs=saved.obs[["kind"]], var=saved.var[[]])
     oa.tl.project(query, DATA / f"reference-{release}.h5ad")
     assert query.obs["lineage_pred"].tolist() == saved.obs["lineage_pred"].tolist()
-    for key in ("X_aligned", "X_umap", "similarity"):
-        np.testing.assert_allclose(query.obsm[key], saved.obsm[key], atol=1e-3)
+    # Today's model is fitted to what the file holds. The coordinates are new; the map and the neighbours are not.
+    reference = ad.read_h5ad(DATA / f"reference-{release}.h5ad")
+    lineages = reference.obs["lineage"].to_numpy()
+    assert list(query.uns["project"]["samples"]) == list(reference.obs_names)
+    assert list(lineages[query.obsm["similarity"].argmax(axis=1)]) == list(
+        lineages[saved.obsm["similarity"].argmax(axis=1)]
+    )
+    moved = np.linalg.norm(query.obsm["X_umap"] - saved.obsm["X_umap"], axis=1)
+    assert np.median(moved) < 0.1 * np.ptp(reference.obsm["X_umap"], axis=0).max()

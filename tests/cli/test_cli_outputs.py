@@ -24,7 +24,7 @@ def contents(folder="."):
 @pytest.fixture(scope="module")
 def earlier(tmp_path_factory):
     folder = tmp_path_factory.mktemp("earlier")
-    rna = oa.datasets.simulate(n_tumors=40, n_models=12, n_genes=150, modalities=["rna"])["rna"]
+    rna = oa.datasets.simulate(n_tumors=200, n_models=24, n_genes=300, modalities=["rna"])["rna"]
     for kind in ("tumor", "cell_line"):
         oa.io.write(rna[rna.obs["kind"] == kind].copy(), folder / f"{kind}.h5ad")
     with pytest.MonkeyPatch.context() as patch:

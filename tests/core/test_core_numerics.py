@@ -11,7 +11,7 @@ from oncoalign._core.alignment import classifier, mnn
 from oncoalign._core.alignment.cpca import Clustered, contrastive_pca
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg import clusters, neighbors
-from oncoalign._core.linalg.correlation import best_pearson, pearson
+from oncoalign._core.linalg.correlation import best_pairs, pearson
 from oncoalign._core.linalg.distances import distances as all_distances
 from oncoalign._core.linalg.distances import squared_distances
 from oncoalign._core.linalg.pca import pca
@@ -107,7 +107,9 @@ def test_correlations_and_their_best(seed, n, m, k):
     expected = np.corrcoef(left, right)[:n, n:]
     np.testing.assert_allclose(pearson(Rows(left), Rows(right)), expected, atol=1e-12)
     kept = (stats.rankdata(-expected, axis=0) <= k) | (stats.rankdata(-expected, axis=1) <= k)
-    np.testing.assert_allclose(best_pearson(Rows(left), Rows(right), k).toarray(), expected * kept, atol=1e-12)
+    np.testing.assert_allclose(
+        best_pairs(Rows(left), Rows(right), k, correlate=True).toarray(), expected * kept, atol=1e-12
+    )
 
 
 def test_a_small_class_is_not_outvoted():

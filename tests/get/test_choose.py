@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist, pdist
 from scipy.stats import linregress
 
 import oncoalign as oa
+from oncoalign._utils.verdict_limits import SHARE
 
 GROUP = {"lineage": "sim_01"}
 
@@ -22,30 +22,31 @@ def with_scores(scores, key="similarity", adata=None):
 
 
 @pytest.fixture
-def planted():
-    """Three clouds of 40 tumors. m0 and m1 lie in a, m2 in b, m3 near b, and none in c."""
+def planted(_aligned):
+    """Three clouds of 40 tumors, in a space with a broad background. m0 and m1 lie in a, m2 in b, m3 near b."""
     rng = np.random.default_rng(0)
-    centres = 30 * np.eye(4, 20)
-    tumors = np.repeat(centres[:3], 40, axis=0) + rng.normal(size=(120, 20))
-    models = centres[[0, 0, 1, 1, 3, 3]] + 0.3 * rng.normal(size=(6, 20))
-    models[3, -1] += 5.5
-    adata = with_scores(-cdist(tumors, models))
+    centres = 0.8 * np.eye(4, 20)
+    tumors = np.repeat(centres[:3], 40, axis=0) + 0.03 * rng.normal(size=(120, 20))
+    models = centres[[0, 0, 1, 1, 3, 3]] + 0.003 * rng.normal(size=(6, 20))
+    models[2:4] *= [[0.8], [0.64]]
+    adata = with_scores(tumors @ models.T)
     adata.obsm["X_aligned"] = np.vstack([tumors, models])
+    adata.uns = {"aligned": {"studies": _aligned.uns["aligned"]["studies"]}, "similarity": {"in_space": True}}
     adata.obs["lineage"] = [*np.repeat(list("abc"), 40), *"aabbzz"]
     return adata
 
 
-def test_verdicts_follow_the_distance_between_the_tumors(planted):
+def test_verdicts_compare_a_models_similarity_with_the_tumors_own(planted):
     table = oa.get.rank_models(planted, {"lineage": "b"})
     assert list(table.index[:2]) == ["m2", "m3"]
     assert list(table["verdict"]) == ["good", "fair", "poor", "poor", "poor", "poor"]
-    tumors, models = planted.obsm["X_aligned"][40:80], planted[table.index].obsm["X_aligned"]
-    np.testing.assert_allclose(table["distance"], np.median(cdist(models, tumors), axis=1) / np.median(pdist(tumors)))
+    tumors, models = planted.obsm["X_aligned"][40:80], planted[table.index[:2]].obsm["X_aligned"]
+    expected = SHARE * (tumors @ tumors.T).mean() / (tumors @ models.T).mean(axis=0)
+    np.testing.assert_allclose(table["distance"], [*expected, 10, 10, 10, 10])
 
 
-def test_the_same_model_is_worse_for_tumors_that_are_more_alike(planted):
-    points = planted.obsm["X_aligned"]
-    points[40:80] = points[40:80].mean(axis=0) + 0.2 * (points[40:80] - points[40:80].mean(axis=0))
+def test_the_same_similarity_is_worse_for_tumors_that_are_more_alike(planted):
+    planted.obsm["X_aligned"][40:80, -1] += 0.55
     assert oa.get.rank_models(planted, {"lineage": "b"}).loc["m2", "verdict"] == "poor"
 
 
@@ -54,10 +55,10 @@ def test_no_model_is_good_for_unmatched_or_mixed_tumors(planted, tumors):
     assert set(oa.get.rank_models(planted, tumors)["verdict"]) == {"poor"}
 
 
-def test_one_tumor_has_a_verdict_but_no_interval(planted):
-    table = oa.get.rank_models(planted, "t45")
-    assert (table.index[0], table["verdict"].iloc[0]) == ("m2", "good")
-    assert table["rank_low"].isna().all()
+def test_one_tumor_has_a_verdict_and_the_models_own_error(planted):
+    table = oa.get.rank_models(planted, "t5")
+    assert table["verdict"].iloc[0] == "good"
+    assert table.loc[["m0", "m1"], ["rank_low", "rank_high"]].to_numpy().tolist() == [[1, 2], [1, 2]]
 
 
 def test_every_way_to_select_gives_one_answer(planted):
@@ -90,11 +91,11 @@ def test_a_gap_counts_as_the_tumors_lowest_score():
 
 
 def test_without_an_alignment_there_are_ranks_but_no_verdicts(planted, caplog):
-    del planted.obsm["X_aligned"]
+    planted.uns.clear()
     table = oa.get.rank_models(planted, {"lineage": "b"})
     assert table.index[0] == "m2" and table["verdict"].isna().all() and "oa.tl.align" in caplog.text
-    with pytest.raises(ValueError, match="oa.tl.align"):
-        oa.get.model_gaps(planted)
+    gaps = oa.get.model_gaps(planted)
+    assert gaps[["gap", "n_good", "verdict"]].isna().all(axis=None) and gaps.loc["b", "model"] == "m2"
 
 
 @given(n=st.integers(1, 9), m=st.integers(1, 7), gaps=st.floats(0, 0.8), seed=st.integers(0, 999))

@@ -24,7 +24,7 @@ def test_a_sheet_sets_the_kind_in_every_modality():
     lines = table("m", ModelType=["Cell Line", "Organoid", None, "Xenograft"])
     found = kinds(cell_line={"rna": lines, "cna": lines.to_df() / 9 - 0.5})
     assert [found[name] for name in lines.obs_names] == ["cell_line", "organoid", "cell_line", "xenograft"]
-    assert kinds(cell_line=lines, organoid=table("o"))["m1"] == "organoid_2"
+    assert kinds(cell_line=lines, organoid=table("o"))["m1"] == "organoid"
 
 
 def test_a_keyword_may_rename_one_kind():

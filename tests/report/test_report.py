@@ -120,16 +120,18 @@ def test_shuffled_labels_are_not_trusted(mapped):
     assert "Do not trust" in text
 
 
-def test_models_that_stay_apart_are_not_trusted(mapped):
+def test_models_that_stay_apart_call_for_care(mapped):
     mapped.obsm["X_aligned"][mapped.obs["kind"] != "tumor"] += 1000
-    assert summary(oa.report.show(mapped).html)[0] == "fail"
+    grade, text = summary(oa.report.show(mapped).html)
+    assert grade == "caution" and "lie among the tumors? Not quite" in text
 
 
-def test_one_lineage_of_tumors_calls_for_care(mapped):
-    narrow = mapped[(mapped.obs["kind"] != "tumor") | (mapped.obs["lineage"] == "sim_01")]
-    grade, text = summary(oa.report.show(narrow).html)
-    assert grade == "caution"
-    assert "All tumors have one lineage" in text
+def test_one_lineage_on_both_sides_calls_for_care(mapped):
+    narrow = mapped[mapped.obs["lineage"] == "sim_01"].copy()
+    for step in (oa.tl.align, oa.tl.similarity, oa.tl.umap):
+        step(narrow)
+    oa.tl.classify(narrow, "lineage")
+    assert "Verdicts need 3 among tumors" in summary(oa.report.show(narrow, label="subtype").html)[1]
 
 
 @pytest.mark.parametrize("label", [None, "absent"])

@@ -171,7 +171,7 @@ def test_a_group_is_ranked_as_in_python(reader, cohort, score, key):
     ranking = oa.get.rank_models(cohort, {"subtype": "sim_01a"}, key=key, groupby="subtype")
     found, expected = assert_same_ranking(reader.export(), ranking)
     for column in ("rank", "rank_low", "rank_high", "rival", "verdict"):
-        assert list(found[column]) == list(expected[column])
+        assert list(found[column].astype(str)) == list(expected[column].astype(str))
     assert ranking.index[0] in reader.page.inner_text("tbody tr")
     if score == "multi-omic":
         tumors = cohort.obs.query("kind == 'tumor' and subtype == 'sim_01a'").index
@@ -208,7 +208,7 @@ def test_search_works_from_the_keyboard(reader, cohort):
     reader.search("simt00", "ArrowDown", "ArrowDown", "ArrowUp")
     assert reader.page.inner_text("h2") == second
     found, _ = assert_same_ranking(reader.export(), oa.get.rank_models(cohort, second))
-    assert found["rank_low"].isna().all()
+    assert (found["rank_low"] <= found["rank"]).all()
     reader.search("SIM 03")
     assert reader.page.inner_text("#group :checked") == "lineage: sim_03"
     reader.search("no such name")

@@ -54,7 +54,8 @@ def test_models_of_an_absent_lineage_are_flagged_and_doubted(aligned):
     calls = oa.get.calls(aligned, "lineage")
     absent = ~calls["annotation"].isin(aligned.obs.loc[aligned.obs["kind"] == "tumor", "lineage"])
     right = calls["call"] == calls["annotation"]
-    assert calls.loc[absent, "unmatched"].mean() > 0.8 > 0.1 > calls.loc[right, "unmatched"].mean()
+    right &= ~aligned.obs["undifferentiated"][calls.index].astype(bool)  # those match nothing either
+    assert calls.loc[absent, "unmatched"].mean() > 0.8 > 0.03 > calls.loc[right, "unmatched"].mean()
     assert calls.loc[absent, "confidence"].mean() < 0.3 < 0.7 < calls.loc[right, "confidence"].mean()
 
 
@@ -75,10 +76,12 @@ def test_model_rich_clusters_hold_the_absent_lineages(aligned):
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)
-def test_similarity_is_pearson_and_the_vote_is_the_papers(adata, flavor):
+def test_similarity_follows_the_alignment_and_the_vote_is_the_papers(adata, flavor):
     scores = run(adata, flavor)
     n = len(scores)
-    np.testing.assert_allclose(scores, np.corrcoef(adata.layers["aligned"])[:n, n:], atol=1e-5)
+    points = adata.obsm["X_aligned"].astype(float)
+    expected = np.corrcoef(adata.layers["aligned"]) if flavor else points @ points.T
+    np.testing.assert_allclose(scores, expected[:n, n:], atol=1e-5)
     assert adata.obsp["similarity"].nnz == scores.size
     oa.tl.classify(adata, "lineage", flavor="celligner")
     labels = adata.obs["lineage"].astype(str)

@@ -61,7 +61,7 @@ def test_contrastive_components(oracle, cohort, dtype):
 
 @pytest.mark.parametrize(("case", "k_tumors", "k_models"), [("exact", 50, 5), ("exact_k8_4", 8, 4)])
 def test_correction(oracle, cohort, dtype, case, k_tumors, k_models):
-    oa.tl.cpca(cohort, groupby="given")
+    oa.tl.cpca(cohort, flavor="celligner", groupby="given")
     oa.tl.select_genes(cohort, groupby="given", n_top=99)
     cohort["rna"].varm["cPCs"] = oracle("cpc_vectors_exact.parquet").to_numpy()[:, :4]
     oa.tl.mnn_align(cohort, flavor="celligner", k_tumors=k_tumors, k_models=k_models)

@@ -117,7 +117,10 @@ def test_bad_references_and_queries_are_named(fitted, lines):
         oa.tl.project(lines, newer)
     with pytest.raises(ValueError, match="counts or linear"):
         oa.tl.project(ad.AnnData(2 ** lines.to_df()), reference)
-    with pytest.raises(ValueError, match="changed since the alignment"):
-        oa.tl.build_reference(known[1:].copy())
+    assert list(oa.tl.build_reference(known[1:].copy()).obs_names) == list(reference.obs_names[1:])
+    changed = known.copy()
+    changed.X = changed.X + 1
+    with pytest.raises(ValueError, match="out of date"):
+        oa.tl.build_reference(changed)
     with pytest.raises(ValueError, match="without a flavor"):
         oa.tl.build_reference(oa.tl.align(known, flavor="celligner", copy=True))

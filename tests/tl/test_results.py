@@ -132,10 +132,12 @@ def test_two_flavors_stand_side_by_side(done):
 def test_a_custom_method_inherits_nothing(done, monkeypatch):
     from oncoalign._core.alignment import classifier
 
-    scores, call, noises = oa.get.similarity(done), classifier.call, set()
-    monkeypatch.setattr(classifier, "call", lambda *a, **k: noises.add(k["noise"]) or call(*a, **k))
+    scores, call, spreads = oa.get.similarity(done), classifier.call, set()
+    monkeypatch.setattr(
+        classifier, "call", lambda s, *a, **k: spreads.add(round(float(s.std()), 2)) or call(s, *a, **k)
+    )
     oa.metrics.compare_methods(done, methods={"mine": lambda data: 100 * scores})
-    assert noises == {0}
+    assert spreads == {classifier.TYPICAL_SPREAD}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -145,7 +147,7 @@ def test_scanpy_finds_the_calls_and_the_graph(done):
     oa.tl.umap(done)
     rna = done["rna"]
     assert sc.pl.umap(rna, color="lineage_pred", show=False).get_legend() is not None
-    points = rna.obsm["X_aligned"]
+    points = rna.obsm["X_aligned"] / np.linalg.norm(rna.obsm["X_aligned"], axis=1, keepdims=True)
     nearest = np.sort(np.linalg.norm(points - points[0], axis=1))[1:10]
     np.testing.assert_allclose(np.sort(rna.obsp["distances"][0].data), nearest, rtol=1e-3)
     sc.tl.leiden(rna, flavor="igraph", n_iterations=2)

@@ -71,14 +71,11 @@ def test_no_prediction_without_a_near_measured_model():
     assert predict(scores, values, min_similarity=0.9)["prediction"].isna().all()
 
 
-def test_the_aligned_space_can_refuse_every_tumor():
-    rng = np.random.default_rng(0)
-    adata, screen = cohort_with(rng.normal(size=(30, 20))), pd.DataFrame(rng.normal(size=20)).rename(index="m{}".format)
-    adata.obsm["X_aligned"] = rng.normal(size=(50, 20))
-    for shift, share in ((0, 1), (10, 0)):
-        adata.obsm["X_aligned"][30:] += shift
-        oa.tl.transfer_screen(adata, screen)
-        assert oa.get.screen_predictions(adata)["prediction"].notna().mean() == share
+def test_tumors_with_no_fair_model_get_no_prediction(aligned):
+    oa.tl.transfer_screen(aligned, aligned.uns["simulated"]["screen"])
+    table = oa.get.screen_predictions(aligned)
+    predicted = table["prediction"].notna().groupby(aligned.obs["lineage"][table["tumor"]].to_numpy()).mean()
+    assert predicted["sim_07"] == 0 and predicted.drop("sim_07").min() > 0.8
 
 
 def test_a_wide_screen_gives_each_feature_what_it_gets_alone():

@@ -9,6 +9,8 @@ import pandas as pd
 from anndata import AnnData
 
 from oncoalign._core.alignment.cpca import Clustered
+from oncoalign._core.alignment.scale import on_rank_scale
+from oncoalign._core.alignment.studies import Survey
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.stats.anova import Groups, summarize
 from oncoalign._data import keys
@@ -23,6 +25,7 @@ Flavor: TypeAlias = Literal["celligner"] | None
 
 FEWEST_GENES = 30
 FEWEST_TUMORS = 3
+MOST_STUDIES = 200
 
 
 def check_flavor(flavor: Flavor) -> None:
@@ -91,13 +94,17 @@ class Expression:
         params = {**params, "modality": self.modality}
         store(self.cohort, step, params=params, reads=[self.modality], info=info, modality=self.modality, **slots)
 
-    def groups(self, mask: np.ndarray, column: str) -> tuple[np.ndarray, Groups]:
-        """Group the masked samples by kind and by an `obs` column; return their group numbers and the summary."""
+    def cluster_numbers(self, mask: np.ndarray, column: str) -> np.ndarray:
+        """Group the masked samples by kind and by an `obs` column."""
         # Clusters of an earlier alignment are a fair grouping, though this fit outdates them.
         values = self.cohort.labels(column, check=False).loc[self.names[mask]]
         if values.isna().any():
             raise InputError(f"Column {column!r} is empty for some samples.", "Fill it in, or leave out {}.", "groupby")
-        labels = pd.factorize(self.kind[mask] + "\t" + values.to_numpy())[0]
+        return pd.factorize(self.kind[mask] + "\t" + values.to_numpy())[0]
+
+    def groups(self, mask: np.ndarray, column: str) -> tuple[np.ndarray, Groups]:
+        """Return the masked samples' :meth:`cluster_numbers`, and a summary of those clusters."""
+        labels = self.cluster_numbers(mask, column)
         key = mask.tobytes() + labels.tobytes()
         if key not in self._groups:
             self._groups[key] = summarize(self.rows.subset(mask), labels)
@@ -107,3 +114,27 @@ class Expression:
         """Return the masked samples in the groups of :meth:`groups`."""
         labels, groups = self.groups(mask, column)
         return Clustered(self.rows.subset(mask), labels, groups.means)
+
+    def studies(self, study_key: str | None) -> tuple[np.ndarray, pd.DataFrame]:
+        """Return each sample's study, and each study's `kind`, name and size: tumors first, and then by name."""
+        names = pd.Series(self.kind, self.names)
+        if study_key is not None or self.cohort.has_column(keys.STUDY):
+            names = self.cohort.labels(study_key or keys.STUDY)[self.names].fillna(names)
+        samples = pd.DataFrame({"is_model": ~self.is_tumor, "kind": self.kind, "study": names.to_numpy()})
+        grouped = samples.groupby(list(samples))
+        if grouped.ngroups > MOST_STUDIES:
+            raise InputError(
+                f"Column {study_key or keys.STUDY!r} names {grouped.ngroups:,} studies; {MOST_STUDIES} is the limit. "
+                "A study is a set of samples that were prepared and measured alike.",
+                "Merge such sets, or name another column with {}.",
+                "study_key",
+            )
+        return grouped.ngroup().to_numpy(), grouped.size().reset_index(name="n_samples").drop(columns="is_model")
+
+    def survey(self, study_key: str | None, groupby: str | None) -> tuple[Survey, pd.DataFrame]:
+        """Put the samples on the rank scale, and summarise their studies, of which a table is returned too."""
+        study, table = self.studies(study_key)
+        clusters = None if groupby is None else self.cluster_numbers(np.ones(len(study), dtype=bool), groupby)
+        scaled = Rows(self.rows.transform(on_rank_scale, dtype=np.float32))
+        is_tumor = (table["kind"] == self.cohort.tumor_label).to_numpy()
+        return Survey(scaled, study, is_tumor, np.argsort(self.names.to_numpy(dtype=str)), clusters), table

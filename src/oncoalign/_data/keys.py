@@ -4,6 +4,7 @@ REGISTRY = "oncoalign"
 
 KIND = "kind"
 INPUT_KIND = "input_kind"
+STUDY = "study"
 TUMOR = "tumor"
 
 RNA = "rna"
@@ -31,6 +32,7 @@ X_UMAP_UNALIGNED = "X_umap_unaligned"
 X_UNALIGNED = "X_unaligned"
 LEIDEN = "leiden"
 MODEL_RICH = "model_rich"
+TRUST = "trust"
 
 REFERENCE = "reference"
 PROJECT = "project"
@@ -104,6 +106,7 @@ MADE_BY = {
     X_UMAP_UNALIGNED: "oa.tl.umap(data, aligned=False)",
     X_UNALIGNED: "oa.tl.umap(data, aligned=False)",
     LEIDEN: "oa.tl.leiden(data)",
+    TRUST: "oa.metrics.trust(data)",
     PROJECT: "oa.tl.project(query, reference)",
     MODEL_RICH: "oa.tl.model_rich_clusters(data)",
     PROPORTIONS: "oa.tl.deconvolve_methylation(data)",

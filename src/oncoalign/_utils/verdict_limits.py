@@ -1,12 +1,11 @@
-"""What good and fair mean. The core and the report's page judge models by the same limits."""
+"""What good and fair mean. The core, the plots and the report's page judge models by the same limits."""
 
-#: A model's distance to the tumors, in units of their distance to each other, up to which it is good or fair.
+#: A model's distance is the similarity that tumors ask for, over the one that it has. These end good and fair.
 GOOD, FAIR = 1.1, 1.25
-#: A tumor's neighbourhood is this share of all tumors, so that its radius does not depend on the cohort's size.
-NEIGHBORHOOD_SHARE, FEWEST_NEIGHBORS = 0.01, 3
-#: The widest unit, in typical neighbourhood radii. Without it, every model would suit a mixed bag of tumors.
-WIDEST_UNIT = 1.5
-#: Tumors that lie this many widest units apart are several groups. From there on the unit shrinks again.
-MIXED = 1.2
-#: Medians are taken over at most this many tumors.
-MOST_TUMORS = 1000
+#: The distance of a model that is not similar at all.
+FARTHEST = 10.0
+#: Tumors ask for this share of their similarity to each other, but never for less than the second number: in a mixed
+#: bag of tumors every model would do.
+SHARE, LEAST_SIMILARITY = 0.75, 0.34
+#: The standard deviation of a model's mean similarity between laboratories, over that of all similarities.
+MODEL_ERROR = 0.3

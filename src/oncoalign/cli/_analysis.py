@@ -22,6 +22,7 @@ def align(
     oa.tl.similarity(mdata, flavor=flavor, keep=keep)
     for label in labels:
         oa.tl.classify(mdata, label, flavor=flavor)
+    oa.metrics.trust(mdata, next(iter(labels), None))
     oa.tl.umap(mdata, seed=seed)
     oa.tl.umap(mdata, aligned=False, seed=seed)
     oa.tl.leiden(mdata, seed=seed)

@@ -80,6 +80,7 @@ def write_record(path: Path, args: Namespace, uns: Mapping[str, Any], **facts: A
         "versions": versions | {name: metadata.version(name) for name in PACKAGES},
         "inputs": [str(given.resolve()) for given in args.inputs],
         "parameters": {step: v["params"] for step, v in uns.items() if isinstance(v, Mapping) and "params" in v},
+        "checks": uns["trust"]["checks"].to_dict("records") if "trust" in uns else [],
         "warnings": args.warnings,
         "outputs": sorted([path.name, *(file.name for file in path.parent.iterdir())]),
     }

@@ -45,7 +45,7 @@ def main(args: Namespace) -> None:
 def _nearest(query: AnnData, reference: AnnData, labels: list[str], top: int) -> pd.DataFrame:
     """List each new sample's most similar reference samples, of each kind."""
     parts = []
-    for kind in reference.uns["reference"]["kinds"]:
+    for kind in reference.obs["kind"].unique():
         for sample, scores in oa.get.projected_similarity(query, kind=kind).iterrows():
             best = scores.nlargest(top)
             columns = {"rank": range(1, len(best) + 1), "neighbor": best.index, "similarity": best.to_numpy()}

@@ -40,7 +40,7 @@ def read_result(path: Path, keys: Collection[str] | None = None) -> AnnData:
 def freeze(mdata: mudata.MuData) -> AnnData:
     """Build a result's reference, for the labels that its models were called for."""
     labels = [column.removesuffix("_pred") for column in mdata.obs if column.endswith("_pred") and column in mdata.uns]
-    reference = oa.tl.build_reference(mdata, labels=labels, seed=int(mdata.uns["aligned"]["params"]["seed"]))
+    reference = oa.tl.build_reference(mdata, labels=labels)
     if "simulated" in mdata.uns:
         reference.uns["simulated"] = True
     return reference

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps, mean_scores
-from oncoalign._core.choice.verdict import RelativeDistance
-from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Selection
 from oncoalign._data.similarities import from_obsp
+from oncoalign._data.trust import Judge
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._utils.verdict_limits import FAIR, GOOD
@@ -35,6 +34,11 @@ def check_model(cohort: Cohort, model: str) -> None:
     """Refuse anything but the name of one model."""
     if not isinstance(model, str) or model not in cohort.models:
         raise ValueError(f"`model` must be the name of one model, such as {some(cohort.models, 3)}, not {model!r}.")
+
+
+def graded(distance: pd.Series) -> pd.Series:
+    """Turn relative distances into ordered verdicts."""
+    return pd.cut(distance, [-np.inf, GOOD, FAIR, np.inf], labels=VERDICTS)
 
 
 class GroupMeans(NamedTuple):
@@ -67,14 +71,17 @@ class Choice:
         self.scored = ~np.isnan(np.fmax.reduce(self.scores, axis=1))
 
     @cached_property
-    def distance(self) -> RelativeDistance | None:
-        """The samples in the aligned space, if there is one that holds at least two of these tumors."""
-        if (space := keys.embedding(self.cohort.alignment_of(self.key))) not in self.cohort.data.obsm:
-            logger.warning("Without the aligned space, no match can be judged good or poor. Run `oa.tl.align(data)`.")
-            return None
-        points = np.asarray(self.cohort.read("obsm", space), dtype=np.float64)
-        tumors, models = points[self.cohort.is_tumor], points[~self.cohort.is_tumor]
-        return RelativeDistance(tumors, models) if np.isfinite(tumors[:, 0]).sum() > 1 else None
+    def judge(self) -> Judge:
+        """What gives the verdicts. If there can be none, the reason is logged once."""
+        judge = Judge(self.cohort, self.key)
+        if judge.refusal:
+            logger.warning(judge.refusal)
+        return judge
+
+    @cached_property
+    def model_error(self) -> float:
+        """See :meth:`Judge.model_error`."""
+        return self.judge.model_error(self.scores)
 
     def select(self, tumors: Selection | None) -> np.ndarray:
         """Return a mask, over all tumors, of the selected ones that have a score."""
@@ -98,11 +105,10 @@ class Choice:
         table.insert(0, "rank", pd.Series(range(1, len(table) + 1), table.index, "Int64").where(table["n_tumors"] > 0))
         return table
 
-    def judge(self, selected: np.ndarray) -> pd.DataFrame:
-        """Return each model's relative distance to the tumors, and the verdict that follows."""
-        distance = pd.Series(np.nan if self.distance is None else self.distance.to_group(selected), self.models)
-        verdict = pd.cut(distance, [-np.inf, GOOD, FAIR, np.inf], labels=VERDICTS)
-        return pd.DataFrame({"distance": distance, "verdict": verdict})
+    def verdicts(self, means: pd.Series, selected: np.ndarray) -> pd.DataFrame:
+        """Return the relative distances that follow from the models' mean similarities, and the verdicts."""
+        distance = pd.Series(self.judge.of_group(means.to_numpy(), selected), means.index)
+        return pd.DataFrame({"distance": distance, "verdict": graded(distance)})
 
     def groups(self, groupby: str) -> Iterator[tuple[str, np.ndarray]]:
         """Yield each value of a column, in order, with a mask of its tumors that have a score."""
@@ -123,17 +129,16 @@ class Choice:
         """Return the whole table of :func:`oncoalign.get.rank_models`."""
         table = self.rank(selected)
         ranks = table["rank"].dropna()
-        interval = pd.DataFrame(index=ranks.index, columns=["rank_low", "rank_high"])
-        if selected.sum() > 1:
-            block = fill_gaps(self.scores[selected]).take(self.models.get_indexer(ranks.index), axis=1)
-            low, high = bootstrap_ranks(block, n_boot, seed)
-            interval = interval.assign(rank_low=np.minimum(low, ranks), rank_high=np.maximum(high, ranks))
+        by_name = np.flatnonzero(selected)[np.argsort(self.tumors[selected])]  # so that their order cannot matter
+        block = fill_gaps(self.scores[by_name]).take(self.models.get_indexer(ranks.index), axis=1)
+        low, high = bootstrap_ranks(block, self.model_error, n_boot, seed)
+        interval = pd.DataFrame({"rank_low": np.minimum(low, ranks), "rank_high": np.maximum(high, ranks)})
         rival = rivals.closest(self.models)
         parts = [
             table.pop("rank"),
             interval.astype("Int64"),
             table.assign(specificity=table["similarity"] - rival["similarity"], rival=rival.loc[ranks.index, "rival"]),
-            self.judge(selected).loc[ranks.index],
+            self.verdicts(table["similarity"], selected),
             self._model_annotation,
         ]
         return pd.concat([part.reindex(table.index) for part in parts], axis=1)

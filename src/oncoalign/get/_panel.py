@@ -36,7 +36,7 @@ def panel(
     """Pick the `k` models that together cover a selection of tumors best.
 
     A model covers a tumor if it is among that tumor's best 5% of models (at least three), and is a good or fair match
-    for that tumor alone. The second condition needs :func:`oncoalign.tl.align`. Each pick covers the most tumors that
+    for that tumor alone. Where there are no verdicts, the first is enough. Each pick covers the most tumors that
     are still uncovered; among equals, it most raises the tumors' similarity to their best model in the panel.
 
     Parameters
@@ -76,8 +76,7 @@ def panel(
     usable = np.flatnonzero(~np.isnan(choice.scores[selected]).all(axis=0))
     stored, names = choice.scores[selected].take(usable, axis=1), choice.models[usable]
     scores, covers = fill_gaps(stored), among_best(stored)
-    if choice.distance is not None:
-        covers &= choice.distance.to_each(selected).take(usable, axis=1) <= FAIR
+    covers &= ~(choice.judge.of_each(stored, selected) > FAIR)
     picks = greedy_panel(scores, covers, _families(cohort, patient, names), k)
 
     scores, covers, names = scores[:, picks], covers[:, picks], names[picks]

@@ -11,7 +11,7 @@ from oncoalign._data.similarities import from_obsp
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
-from oncoalign.get._choice import Choice, annotation, check_model
+from oncoalign.get._choice import Choice, annotation, check_model, graded
 
 #: Two rankings disagree on a model whose places in them lie more than this share of the list apart.
 DISAGREEMENT = 0.2
@@ -31,9 +31,8 @@ def rank_models(
 ) -> pd.DataFrame:
     """Rank all models as stand-ins for a selection of tumors, and say whether any is good.
 
-    The rank follows the mean similarity to the tumors. The verdict does not follow the rank: it compares a model's
-    distance to the tumors in `obsm["X_aligned"]` with their distance to each other, so even the first can be poor.
-    See :doc:`/verdicts`.
+    Rank and verdict both follow the mean similarity to the tumors. A model is good if it is about as similar to them as
+    they are to each other, so even the first can be poor. See :doc:`/verdicts`.
 
     Parameters
     ----------
@@ -53,14 +52,15 @@ def rank_models(
     One row for each model, best first. Models with no score for these tumors come last, with no rank.
 
     `rank`, `rank_low`, `rank_high`
-        The rank and its 95% bootstrap interval. One tumor gives no interval.
+        The rank, and the range that it would keep 95% of the time with other such tumors, and with the models grown
+        and measured in another laboratory.
     `similarity`, `n_tumors`
         The mean similarity, in which a missing pair counts as that tumor's lowest score, and the number of pairs.
     `specificity`, `rival`
         That mean, less the mean for the group of other tumors that the model resembles most, and that group's name.
     `distance`, `verdict`
-        The relative distance: `"good"` up to 1.1, `"fair"` up to 1.25, else `"poor"`. Both are missing until
-        :func:`oncoalign.tl.align` has run.
+        The similarity that these tumors ask of a model, over the one that it has: `"good"` up to 1.1, `"fair"` up to
+        1.25, else `"poor"`. Both are missing where the data cannot support a verdict, and a warning says why.
 
     The models' kind, `lineage` and `subtype` follow, where the data has them.
 
@@ -101,8 +101,8 @@ def model_gaps(
     Returns
     -------
     One row for each group, the worst served first: `gap` (no model is good), `n_tumors`, `n_good` and `n_fair`; then
-    the `model` that lies nearest, with its `rank`, `similarity`, `distance` and `verdict`. Groups in which no tumor
-    has both a score and expression are left out.
+    the best `model`, with its `rank`, `similarity`, `distance` and `verdict`. Without verdicts, `gap` and the counts
+    are missing. Groups in which no tumor has a score are left out.
 
     Examples
     --------
@@ -110,26 +110,23 @@ def model_gaps(
     >>> oa.get.model_gaps(mdata, "lineage").index[0]  # the lineage that has no cell lines
     'sim_07'
     """
-    cohort = Cohort(data, batch_key, tumor_label)
-    choice = Choice(cohort, key)
-    cohort.obsm(keys.embedding(cohort.alignment_of(key)))  # a gap cannot be told without verdicts
-    rows = {}
+    choice, rows = Choice(Cohort(data, batch_key, tumor_label), key), {}
     for name, selected in choice.groups(groupby):
-        table = choice.rank(selected).join(choice.judge(selected)).dropna()
-        if len(table):
-            model, counts = table["distance"].idxmin(), table["verdict"].value_counts()
-            rows[name] = {
-                "gap": counts["good"] == 0,
-                "n_tumors": selected.sum(),
-                "n_good": counts["good"],
-                "n_fair": counts["fair"],
-                "model": model,
-                **table.loc[model].drop("n_tumors"),
-            }
+        table = choice.rank(selected).drop(columns="n_tumors")
+        table = table.join(choice.verdicts(table["similarity"], selected))
+        counts = table["verdict"].value_counts().astype("Int64").mask(lambda n: n * 0 == n.sum())
+        rows[name] = {
+            "gap": counts["good"] == 0,
+            "n_tumors": selected.sum(),
+            "n_good": counts["good"],
+            "n_fair": counts["fair"],
+            "model": table.index[0],
+            **table.iloc[0],
+        }
     if not rows:
         raise InputError(f"No tumor with a score in {key!r} has a value in column {groupby!r}.", "Name another column.")
     gaps = pd.DataFrame.from_dict(rows, orient="index").astype({"verdict": table["verdict"].dtype})
-    return gaps.rename_axis(groupby).sort_values("distance", ascending=False, kind="stable")
+    return gaps.rename_axis(groupby).sort_values(["distance", "similarity"], ascending=[False, True])
 
 
 @documented
@@ -206,15 +203,19 @@ def consensus_ranking(
     `disagreement`, `favored_by`
         The gap between its best and worst place, and, where that is over 0.2, the similarity that places it best.
     `distance`, `verdict`
-        As in :func:`oncoalign.get.rank_models`, followed by the same annotation.
+        From the first similarity that gives verdicts, but never better than in the row above. The models'
+        annotation follows.
     """
     if isinstance(keys, str) or len(set(keys)) < 2:
         raise ValueError("`keys` must name two similarities or more. For one, use `oa.get.rank_models`.")
     cohort = Cohort(data, batch_key, tumor_label)
-    by_key = {}
+    by_key, judged = {}, list[pd.DataFrame]()
     for key in keys:
         choice = Choice(cohort, key)
-        by_key[key] = choice.rank(choice.select(tumors))["rank"].reindex(choice.models)
+        ranked = choice.rank(selected := choice.select(tumors))
+        by_key[key] = ranked["rank"].reindex(choice.models)
+        if not judged or judged[-1]["verdict"].isna().all():
+            judged.append(choice.verdicts(ranked["similarity"], selected))
     ranks = pd.DataFrame(by_key)
     places = (ranks.astype(float) - 1) / (ranks.count() - 1).clip(lower=1)
     complete = places.notna().all(axis=1)
@@ -224,8 +225,8 @@ def consensus_ranking(
     )
     table.insert(0, "mean_percentile", places.mean(axis=1))
     table.insert(0, "rank", table["mean_percentile"].where(complete).rank(method="first").astype("Int64"))
-    judged = choice.judge(choice.tumors.isin(cohort.select_tumors(tumors)))
-    return table.join([judged, annotation(cohort, table.index)]).sort_values(["rank", "mean_percentile"])
+    table = table.join([judged[-1], annotation(cohort, table.index)]).sort_values(["rank", "mean_percentile"])
+    return table.assign(distance=table["distance"].cummax(), verdict=graded(table["distance"].cummax()))
 
 
 @documented

@@ -8,3 +8,4 @@ from ._response import response_concordance as response_concordance
 from ._structure import forest_accuracy as forest_accuracy
 from ._structure import kmeans_rand_index as kmeans_rand_index
 from ._transfer import validate_transfer as validate_transfer
+from ._trust import trust as trust

@@ -296,10 +296,11 @@ def mixing(
         adata = cohort.modality(modality)
         before = pd.DataFrame(pca(Rows(adata.X), after.shape[1], n_iter=2, seed=seed).scores, index=adata.obs_names)
     cohort.require_both(cohort.modality(modality))
-    return pd.DataFrame({"before": _mixing(cohort, before, k), "after": _mixing(cohort, after, k)})
+    return pd.DataFrame({"before": mixing_of(cohort, before, k), "after": mixing_of(cohort, after, k)})
 
 
-def _mixing(cohort: Cohort, coordinates: pd.DataFrame, k: int) -> pd.Series:
+def mixing_of(cohort: Cohort, coordinates: pd.DataFrame, k: int) -> pd.Series:
+    """Compute :func:`mixing` in one space."""
     rows, points = cohort.positions(coordinates.index), coordinates.to_numpy()
     is_tumor = cohort.is_tumor[rows]
     neighbors = nearest(points[~is_tumor], points, k + 1)[0]  # a model is its own nearest point

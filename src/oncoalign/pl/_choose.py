@@ -78,12 +78,12 @@ def model_gaps(gaps: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     _style.check_table(gaps, ["n_tumors", "model", "distance", "verdict"], "oa.get.model_gaps")
     ax = _style.row_axes(ax, [f"{name} ({count:,})" for name, count in gaps["n_tumors"].items()], width=7)
-    lengths = gaps["distance"].clip(upper=10)  # identical tumors put every model infinitely far
+    lengths = gaps["distance"].fillna(0)
     ax.barh(np.arange(len(gaps)), lengths, height=0.7, color=_color_verdicts(ax, gaps))
     for limit in (GOOD, FAIR):
         ax.axvline(limit, color=_style.FAINT, linewidth=1, zorder=0)
     _note_rows(ax, lengths, gaps["model"].tolist())
-    ax.set(xlabel="Nearest model's distance (the tumors' own is 1)", xlim=(0, 1.25 * max(FAIR, lengths.max())))
+    ax.set(xlabel="Best model's distance (good up to 1.1, fair up to 1.25)", xlim=(0, 1.25 * max(FAIR, lengths.max())))
     return ax
 
 

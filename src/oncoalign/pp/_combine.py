@@ -1,7 +1,7 @@
 """Bring tumors and models into one MuData."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,13 +26,18 @@ from oncoalign.pp._prepare import on_our_scale, sorted_by_sheet, unify_labels
 FEW_FEATURES = 50
 
 
-def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
+Study: TypeAlias = Table | Mapping[str, Table]
+
+
+def combine(**kinds: Study | Sequence[Study]) -> MuData:
     """Put tumors and models into one MuData, matching genes and samples by name.
 
-    Expression keeps the genes that every kind has. Other modalities keep all of the tumors' features, since the
+    Expression keeps the genes that every table has. Other modalities keep all of the tumors' features, since the
     deconvolution uses them; a model gets NaN where it was not measured. Normal tissue among the tumors, as
     told by a TCGA barcode or a sample type column, is left out. What is dropped is logged and listed in
-    `uns["combine"]`. The inputs are not changed, and Dask-backed inputs stay lazy.
+    `uns["combine"]`. Models whose sheet calls them organoids or xenografts get that kind, labels that differ only in
+    spelling are made one, and scanpy's natural logarithms are converted. The inputs are not changed, and
+    Dask-backed inputs stay lazy.
 
     Parameters
     ----------
@@ -40,12 +45,14 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
         `tumor=`, and one keyword for each kind of model, such as `cell_line=` or `organoid=`. Each is a table of
         samples by features (AnnData or DataFrame), taken as expression, or a mapping from modality to such a table:
         `"rna"` is log2(x+1), `"meth"` gene-level betas, `"meth_probes"` the tumors' array probes, `"cna"` log2
-        ratios, and `"gistic"` the tumors' thresholded copy number calls. A sample may lack any modality.
+        ratios, and `"gistic"` the tumors' thresholded copy number calls. A sample may lack any modality. A list
+        holds several studies of one kind, as in `tumor=[mine, tcga]`; the alignment gives each its own offset.
 
     Returns
     -------
     A MuData with `obs["kind"]` and the inputs' own `obs` columns. If an input's own `kind` column says something
-    else than its keyword, it is kept as `obs["input_kind"]`. Matrices are float32 unless all their inputs are float64.
+    else than its keyword, it is kept as `obs["input_kind"]`. With a list, `obs["study"]` holds `"tumor_1"` and so
+    on, where an input has no such column of its own. Matrices are float32 unless all their inputs are float64.
 
     Examples
     --------
@@ -61,25 +68,37 @@ def combine(**kinds: Table | Mapping[str, Table]) -> MuData:
             f"`combine` needs tumors and at least one kind of model, but got only {some(kinds)}. "
             "Call it as `oa.pp.combine(tumor=..., cell_line=...)`."
         )
-    inputs = {kind: _modalities(kind, kinds[kind]) for kind in sorted(kinds, key=lambda kind: kind != keys.TUMOR)}
-    inputs = sorted_by_sheet(inputs)
-    normals = _drop_normals(inputs[keys.TUMOR])
+    inputs, kind_of = dict[str, dict[str, AnnData]](), dict[str, str]()
+    for kind in sorted(kinds, key=lambda kind: kind != keys.TUMOR):
+        given = kinds[kind]
+        listed = (
+            {f"{kind}_{n}": one for n, one in enumerate(given, 1)} if isinstance(given, list | tuple) else {kind: given}
+        )
+        if not listed or listed.keys() & inputs.keys():
+            raise ValueError(f"`{kind}=` is an empty list, or has the name of another kind's study. Fill or rename it.")
+        inputs |= {study: _modalities(study, tables) for study, tables in listed.items()}
+        kind_of |= dict.fromkeys(listed, kind)
+    inputs, kind_of = sorted_by_sheet(inputs, kind_of)
+    of_tumors = [study for study in inputs if kind_of[study] == keys.TUMOR]
+    normals = [name for study in of_tumors for name in _drop_normals(inputs[study])]
     by_modality: dict[str, dict[str, AnnData]] = {}
-    for kind, modalities in inputs.items():
+    for study, modalities in inputs.items():
         for modality, adata in modalities.items():
-            by_modality.setdefault(modality, {})[kind] = adata
-    features = {modality: _features(modality, parts) for modality, parts in by_modality.items()}
-    obs = unify_labels(_annotation(inputs))
+            by_modality.setdefault(modality, {})[study] = adata
+    features = {modality: _features(modality, parts, of_tumors) for modality, parts in by_modality.items()}
+    obs = unify_labels(_annotation(inputs, kind_of))
 
     with quiet_mudata():
         mdata = MuData({name: _stack(name, parts, features[name], obs) for name, parts in by_modality.items()})
     mdata.obs = obs.loc[mdata.obs_names].set_axis(text_index(mdata.obs_names))
     dropped = {name: _dropped(name, parts, features[name]) for name, parts in by_modality.items()}
-    mdata.uns[keys.COMBINE] = storable({"params": {"kinds": list(inputs)}, "dropped": dropped, "normals": normals})
+    mdata.uns[keys.COMBINE] = storable(
+        {"params": {"kinds": list(obs[keys.KIND].cat.categories)}, "dropped": dropped, "normals": normals}
+    )
     return mdata
 
 
-def _modalities(kind: str, given: Table | Mapping[str, Table]) -> dict[str, AnnData]:
+def _modalities(kind: str, given: Any) -> dict[str, AnnData]:
     tables = given if isinstance(given, Mapping) else {keys.RNA: given}
     if not tables:
         raise ValueError(f"`{kind}=` holds no modality. Give at least one, as in `{kind}={{'rna': table}}`.")
@@ -101,7 +120,7 @@ def _in_memory(frame: Any) -> pd.DataFrame:
     return frame if isinstance(frame, pd.DataFrame) else frame.to_memory()
 
 
-def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
+def _features(modality: str, parts: Mapping[str, AnnData], of_tumors: Sequence[str]) -> pd.Index:
     """Choose a modality's features, in the order of its first table."""
     (first_kind, first), *others = parts.items()
     kept = first.var_names
@@ -111,6 +130,8 @@ def _features(modality: str, parts: Mapping[str, AnnData]) -> pd.Index:
             raise _why_unshared(modality, len(shared), {first_kind: first, kind: adata})
         if modality == keys.RNA:
             kept = shared
+        elif kind in of_tumors:
+            kept = kept.union(adata.var_names, sort=False)
     return text_index(kept)
 
 
@@ -131,17 +152,18 @@ def _why_unshared(modality: str, n_shared: int, pair: Mapping[str, AnnData]) -> 
     return InputError(cause, "Bring both to the same identifiers with {}.", "oa.pp.map_genes")
 
 
-def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:
+def _annotation(inputs: Mapping[str, Mapping[str, AnnData]], kinds: Mapping[str, str]) -> pd.DataFrame:
     """Merge the `obs` tables. Where a sample's modalities disagree, the first one counts."""
     frames = {}
     for kind, modalities in inputs.items():
         merged = pd.concat([_own_columns(adata) for adata in modalities.values()])
         frames[kind] = merged if merged.index.is_unique else merged.groupby(level=0, sort=False).first()
     obs = pd.concat(frames.values())
-    kind_of = np.repeat(list(frames), [len(frame) for frame in frames.values()])
+    study_of = pd.Series(np.repeat(list(frames), [len(frame) for frame in frames.values()]), obs.index)
+    kind_of = study_of.map(kinds).to_numpy()
     if (repeated := obs.index.duplicated(keep=False)).any():
         raise ValueError(
-            f"The same sample names occur in the kinds {some(np.unique(kind_of[repeated]))}: "
+            f"The same sample names occur in {some(study_of[repeated].unique())}: "
             f"{some(obs.index[repeated].unique())}. Names must be unique; add a prefix to one side's."
         )
     if keys.KIND in obs:
@@ -152,7 +174,9 @@ def _annotation(inputs: Mapping[str, Mapping[str, AnnData]]) -> pd.DataFrame:
                 name += "_"
             logger.warning("An input's own 'kind' column differs from its keyword; it is kept as column %r.", name)
             obs[name] = own
-    obs.insert(0, keys.KIND, pd.Categorical(kind_of, categories=text_index(list(frames))))
+    obs.insert(0, keys.KIND, pd.Categorical(kind_of, categories=text_index(list(dict.fromkeys(kinds.values())))))
+    if (study_of != kind_of).any():
+        obs[keys.STUDY] = obs.get(keys.STUDY, study_of).astype(object).where(pd.notna, study_of)
     result = storable(obs)
     if renamed := [f"{old} -> {new}" for old, new in zip(obs, result, strict=True) if str(old) != new]:
         logger.warning("Renamed columns that could not be saved: %s.", some(renamed))
@@ -173,11 +197,11 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
         )
     matrix = concatenate(matrices, [adata.var_names.get_indexer(features) for adata in parts.values()])
     if modality == keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
-        for kind in parts:
-            rows = np.flatnonzero(obs.loc[names, keys.KIND] == kind)
-            check_expression(Rows(matrix, rows), names[rows], features, f"kind {kind!r}")
+        for study, adata in parts.items():
+            rows = names.get_indexer(adata.obs_names)
+            check_expression(Rows(matrix, rows), names[rows], features, f"kind {study!r}")
     var = _in_memory(next(iter(parts.values())).var)
-    return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.loc[features]))
+    return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.reindex(features)))
 
 
 def _dropped(modality: str, parts: Mapping[str, AnnData], features: pd.Index) -> dict[str, pd.Index]:

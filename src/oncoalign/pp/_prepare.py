@@ -12,7 +12,7 @@ from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary.kinds import CELL_LINE, MODELS, TUMOR, kind_of, kinds_in
 from oncoalign._vocabulary.labels import one_spelling, warn_if_few_meet
 
-#: Tables by kind and modality.
+#: Tables by study and modality.
 Inputs = dict[str, dict[str, AnnData]]
 
 
@@ -24,26 +24,29 @@ def on_our_scale(table: Table, kind: str, modality: str) -> AnnData:
     return by_site(adata) if modality in (keys.METH, keys.METH_PROBES) else adata
 
 
-def sorted_by_sheet(inputs: Inputs) -> Inputs:
-    """Give models the kind that their sheet says, and leave out samples that it puts on the other side."""
+def sorted_by_sheet(inputs: Inputs, kinds: dict[str, str]) -> tuple[Inputs, dict[str, str]]:
+    """Give models the kind that their sheet says, and leave out samples that it puts on the other side.
+
+    `kinds` gives each study's kind. Models that move become a study of their own.
+    """
     result: Inputs = {}
-    for keyword, tables in inputs.items():
+    kinds = dict(kinds)
+    for study, tables in inputs.items():
+        keyword = kinds[study]
         told = pd.concat([kinds_in(_obs(adata)).dropna() for adata in tables.values()])
         told = told[~told.index.duplicated()]
         own = _own_kind(keyword, told)
         moved = told[told != own] if own else told[:0]
-        result[keyword] = _only(tables, moved.index, inside=False)
+        result[study] = _only(tables, moved.index, inside=False)
         for kind, names in moved.index.groupby(moved).items():
             if TUMOR in (keyword, kind):
                 logger.warning("Left out of the kind %r, since their sheet says %r: %s.", keyword, kind, some(names))
                 continue
-            # Models of another study need a correction of their own.
-            name = next(
-                n for n in (kind, *(f"{kind}_{i}" for i in range(2, 99))) if n not in inputs and n not in result
-            )
-            logger.warning("Given as %r, but of the kind %r, as their sheet says: %s.", keyword, name, some(names))
-            result[name] = _only(tables, names, inside=True)
-    return {kind: tables for kind, tables in result.items() if tables}
+            name = next(n for n in (kind, *(f"{kind}_{i}" for i in range(2, len(kinds) + 3))) if n not in kinds)
+            logger.warning("Given as %r, but of the kind %r, as their sheet says: %s.", keyword, kind, some(names))
+            result[name], kinds[name] = _only(tables, names, inside=True), kind
+    result = {study: tables for study, tables in result.items() if tables}
+    return result, {study: kinds[study] for study in result}
 
 
 def _own_kind(keyword: str, told: pd.Series) -> str | None:

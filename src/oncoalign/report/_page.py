@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from oncoalign import __version__
+from oncoalign import __version__, metrics
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._utils.colors import COLORS
@@ -17,9 +17,15 @@ from oncoalign._utils.docstrings import documented
 from oncoalign._utils.files import replacing
 from oncoalign.report import _rankings, _samples
 from oncoalign.report._query import own_samples
-from oncoalign.report._trust import trust
 
 STYLES = ("page", "map", "panels")
+#: Worst first.
+HEADLINES = {
+    "fail": "Do not trust this alignment.",
+    "unknown": "This alignment could not be checked against known labels.",
+    "caution": "Use this alignment with care.",
+    "pass": "The alignment passes its checks.",
+}
 CALL_COLUMNS = {"call": keys.pred, "confidence": keys.confidence, "unmatched": keys.unmatched}
 
 
@@ -149,6 +155,8 @@ def _render(
         cohort, [*filter(None, [label]), *groupings], results, None if columns is None else _listed(columns)
     )
     data = _samples.slim(cohort, table, _rankings.similarity_keys(cohort))
+    checks = metrics.trust(data, label, key=next(iter(data.obsp), keys.SIMILARITY))  # a failure withholds the verdicts
+    grade = min(checks["grade"], key=list(HEADLINES).index)
     content = {
         "roles": {"kind": cohort.batch_key, "label": label, **calls},
         "groupings": groupings or [cohort.batch_key],
@@ -162,7 +170,7 @@ def _render(
         title=title or "Which models stand in for these tumors?",
         counts=pd.Series(cohort.kind).value_counts().to_dict() | ({_samples.QUERY_KIND: len(own.names)} if own else {}),
         simulated=keys.SIMULATED in cohort.data.uns,
-        trust=trust(data, label),
+        trust={"grade": grade, "headline": HEADLINES[grade], "checks": checks.to_dict("records")},
         content=content,
     )
 

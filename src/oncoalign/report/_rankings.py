@@ -10,6 +10,7 @@ from anndata import AnnData
 from oncoalign import get
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
+from oncoalign._data.trust import Judge
 from oncoalign._utils import verdict_limits
 from oncoalign.report._arrays import pack, pack_scores
 
@@ -70,9 +71,12 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> list[dict[str, Any]
         stored = {title: keys.per_modality(key, name) for name, title in MODALITIES.items()}
         parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
         block = scores.to_numpy(dtype=np.float32)
+        judge = Judge(Cohort(data), key)
         described.append(
             {
                 "title": TITLES[key],
+                "hasVerdicts": not judge.refusal,
+                "modelError": judge.model_error(block),
                 "groupings": [_grouping(data, groupby, key, scores, parts) for groupby in groupings],
                 "nearest": nearest(np.ascontiguousarray(block.T), data.obs_names.get_indexer(scores.index)),
                 "pairs": pack_scores(block, SCORE_BYTES / len(present)) if block.size <= MOST_PAIRS else None,
@@ -86,10 +90,8 @@ def verdict_rule(data: AnnData) -> dict[str, Any]:
     points = data.obsm.get(keys.X_ALIGNED)
     return {
         "limits": [verdict_limits.GOOD, verdict_limits.FAIR],
-        "neighborhoodShare": verdict_limits.NEIGHBORHOOD_SHARE,
-        "fewestNeighbors": verdict_limits.FEWEST_NEIGHBORS,
-        "widestUnit": verdict_limits.WIDEST_UNIT,
-        "mixed": verdict_limits.MIXED,
-        "mostTumors": verdict_limits.MOST_TUMORS,
+        "share": verdict_limits.SHARE,
+        "least": verdict_limits.LEAST_SIMILARITY,
+        "farthest": verdict_limits.FARTHEST,
         "points": None if points is None else pack(points),
     }

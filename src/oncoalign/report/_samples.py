@@ -102,5 +102,6 @@ def slim(cohort: Cohort, table: pd.DataFrame, similarities: Sequence[str]) -> An
         obs=table.rename(columns=str),
         obsm={key: cohort.obsm(key).reindex(cohort.names).to_numpy() for key in spaces},
         obsp={key: cohort.read("obsp", key) for key in similarities},
-        uns={keys.REGISTRY: {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}},
+        uns={key: cohort.data.uns[key] for key in (keys.ALIGNED, *similarities) if key in cohort.data.uns}
+        | {keys.REGISTRY: {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}},
     )

@@ -17,6 +17,7 @@ def align(
     flavor: Flavor = None,
     n_comps: int = N_COMPS,
     groupby: str | None = None,
+    study_key: str | None = None,
     k_tumors: int | None = None,
     k_models: int | None = None,
     n_pcs: int = N_PCS,
@@ -33,11 +34,10 @@ def align(
     ----------
     %(data)s
     %(flavor)s
-    n_comps, groupby
+    n_comps, groupby, study_key, seed
         As in :func:`cpca`.
     k_tumors, k_models, n_pcs
         As in :func:`mnn_align`.
-    %(seed)s
     key_added
         As in :func:`mnn_align`. Give a name of its own to keep this alignment beside another.
     %(modality)s
@@ -47,7 +47,7 @@ def align(
     Returns
     -------
     `layers["aligned"]`, `obsm["X_aligned"]`
-        The corrected expression and its principal components, with all else that the two steps store.
+        The corrected expression and the joint space, with all else that the two steps store.
 
     Examples
     --------
@@ -59,6 +59,8 @@ def align(
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     step = claim(cohort, key_added, align, locals(), **slots(key_added))
     expression = Expression(cohort, modality)
-    fit_cpca(expression, flavor=flavor, n_comps=n_comps, groupby=groupby, seed=seed)
-    fit_alignment(expression, step, flavor=flavor, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
+    # Under another name the components are not stored, since the usual alignment rests on those that are.
+    options = {"n_comps": n_comps, "groupby": groupby, "study_key": study_key, "seed": seed}
+    contrast = fit_cpca(expression, flavor=flavor, keep=key_added == keys.ALIGNED, **options)  # type: ignore[arg-type]
+    fit_alignment(expression, step, contrast, groupby, k_tumors=k_tumors, k_models=k_models, n_pcs=n_pcs, seed=seed)
     return cohort.result

@@ -14,6 +14,7 @@ from oncoalign._data.expression import Flavor, check_flavor
 from oncoalign._data.similarities import row_blocks
 from oncoalign._data.storable import text_index
 from oncoalign._data.store import claim, store
+from oncoalign._data.trust import failure, is_broad, own_checks, studies_of
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
@@ -53,7 +54,7 @@ def classify(
     to
         `"tumors"` goes the other way: it carries the models' labels to the tumors. The models' calls stay as they are.
     k
-        The number of voters. By default 25 tumors, or 5 models.
+        The number of voters in the published method. By default 25 tumors, or 5 models.
     key_added
         What the columns' names begin with. By default the label.
     %(kinds)s
@@ -67,7 +68,8 @@ def classify(
         The chance that the call agrees with a correct annotation, calibrated for lineages of cell lines on the default
         similarity. In the published method, the share of the votes.
     `obs["<label>_unmatched"]`
-        Whether the sample resembles none of the labelled ones, so that its call is only the least bad.
+        Whether the sample resembles none of the labelled ones, so that its call is only the least bad. If the
+        alignment fails one of its own checks, every sample is unmatched, with a confidence of 0.
 
     Examples
     --------
@@ -88,8 +90,9 @@ def classify(
     warn_if_few_meet(label, cohort.labels(label), cohort.is_tumor)
 
     blocks = row_blocks(cohort, key, of_models=to == "models")
-    noise = cohort.data.uns.get(key, {}).get("noise", 0.0)
-    scored, centre, spread = _survey(blocks(), on_scale=bool(noise))
+    studies = studies_of(cohort, key)
+    scored, centre, spread = _survey(blocks(), on_scale=studies is not None and is_broad(studies))
+    trusted = studies is None or not failure(list(own_checks(studies)))
     voters = np.flatnonzero(labels.notna() & scored)
     if not len(voters):
         side = "tumor" if to == "models" else "model"
@@ -101,7 +104,7 @@ def classify(
     parts = []
     for block in blocks():
         scores = (block.take(voters, axis=1) - centre) * (classifier.TYPICAL_SPREAD / spread)
-        calls = classifier.call(scores, classes, k=k, by_vote=flavor == "celligner", noise=noise)
+        calls = classifier.call(scores, classes, k=k, by_vote=flavor == "celligner").trusting(trusted)
         parts.append((*calls, ~np.isnan(scores).all(axis=1)))
     *columns, called = join(parts)
     obs = call_columns(name, classifier.Calls(*(column[called] for column in columns)), class_names, takers[called])

@@ -35,7 +35,7 @@ def cluster_kinds(
 ) -> Data | None:
     """Cluster each kind on its own: PCA, a shared-neighbour graph, then Leiden.
 
-    :func:`cpca` runs this with the defaults, unless you have run it first.
+    The published :func:`cpca` runs this with the defaults, unless you have run it first.
 
     Parameters
     ----------
@@ -170,9 +170,9 @@ def _select_genes(expression: Expression, *, n_top: int = N_TOP_GENES, groupby: 
     )
 
 
-def selected_genes(expression: Expression) -> np.ndarray:
+def selected_genes(expression: Expression, groupby: str | None) -> np.ndarray:
     """Return the numbers of the selected genes, selecting them now unless that was done for this data."""
     if not expression.is_current(keys.SELECTED):
-        last = expression.params(keys.SELECTED) or {"groupby": expression.params(keys.CPCA)["groupby"]}
+        last = expression.params(keys.SELECTED) or {"groupby": groupby}
         _select_genes(expression, **last)
     return np.flatnonzero(expression.adata.var[keys.SELECTED])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from oncoalign._core.alignment.breadth import directions
 from oncoalign._core.linalg import clusters
 from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
 from oncoalign._core.linalg.pca import pca
@@ -14,6 +15,7 @@ from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.expression import Expression
 from oncoalign._data.storable import text_index
 from oncoalign._data.store import claim, store
+from oncoalign._data.trust import has_space
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import N_NEIGHBORS, N_PCS, RESOLUTION, check_clustering
@@ -84,7 +86,7 @@ def umap(
     step = claim(cohort, key, umap, locals(), **slots)
     if aligned:
         space = keys.embedding(alignment)
-        points = cohort.obsm(space).loc[cohort.modality(modality).obs_names].to_numpy()
+        points = _for_neighbors(cohort, alignment).loc[cohort.modality(modality).obs_names].to_numpy()
     else:
         points = pca(Expression(cohort, modality).rows, N_PCS, n_iter=1, seed=seed).scores
     indices, distances = neighbor_graph(points, n_neighbors, seed=seed)
@@ -100,7 +102,8 @@ def umap(
     # scanpy counts a sample among its own neighbours, but leaves it out of the matrix.
     others = np.argsort(indices == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :-1]
     nearest = as_sparse(np.take_along_axis(indices, others, 1), len(points), np.take_along_axis(distances, others, 1))
-    settings = {"n_neighbors": indices.shape[1], "method": "umap", "metric": "euclidean", "use_rep": space}
+    metric = "cosine" if has_space(cohort.data.uns.get(alignment, {})) else "euclidean"
+    settings = {"n_neighbors": indices.shape[1], "method": "umap", "metric": metric, "use_rep": space}
     save(
         needs=cohort.steps.writers("obsm", space),
         embeddings={name: layout},
@@ -152,7 +155,7 @@ def leiden(
     check_clustering(n_neighbors, resolution, backend)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     step = claim(cohort, key_added, leiden, locals(), obs=[key_added])
-    points = cohort.obsm(space := keys.embedding(alignment))
+    points, space = _for_neighbors(cohort, alignment), keys.embedding(alignment)
     codes = clusters.cluster(points.to_numpy(), k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
     found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(codes.max() + 1))), index=points.index)
     params = {
@@ -164,3 +167,10 @@ def leiden(
     }
     store(cohort, step, params=params, needs=cohort.steps.writers("obsm", space), obs={key_added: found})
     return cohort.result
+
+
+def _for_neighbors(cohort: Cohort, alignment: str) -> pd.DataFrame:
+    """Return the joint space. In the default one a short row is a noisy sample, and would be everyone's neighbour."""
+    points = cohort.obsm(keys.embedding(alignment))
+    in_space = has_space(cohort.data.uns.get(alignment, {}))
+    return pd.DataFrame(directions(points.to_numpy()), points.index) if in_space else points

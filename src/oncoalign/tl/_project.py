@@ -7,21 +7,27 @@ import pandas as pd
 from anndata import AnnData
 
 from oncoalign._core.alignment import classifier
-from oncoalign._core.alignment.placement import REMOTE, Map, Placed, place, umap_positions
+from oncoalign._core.alignment.breadth import evenly
+from oncoalign._core.alignment.placement import NEW_MODEL, UNKNOWN, Frozen, Placed, place, umap_positions
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.references import unfreeze
 from oncoalign._data.scales import check_expression, in_log2
 from oncoalign._data.store import store
+from oncoalign._data.trust import LEAST_LEVEL_AGREEMENT, failure, is_broad, own_checks
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._vocabulary import headers
 from oncoalign.tl._classify import VOTERS, call_columns
-from oncoalign.tl._reference import LENGTH, open_reference
+from oncoalign.tl._reference import open_reference
 
 LEAST_COVERAGE = 0.5
+#: Other laboratories and platforms have a remoteness of up to about 2.
+REMOTE = 2.0
 
 
 @documented
@@ -46,9 +52,9 @@ def project(
     reference
         What :func:`build_reference` returned, or the `.h5ad` file that it was saved to.
     kind
-        The kind whose fitted correction applies, such as `"cell_line"` or `"tumor"`. By default a sample's own
-        `obs["kind"]` counts, unless the sample is remote from that kind. Otherwise, and for a kind that the reference
-        has not seen, each sample gets the correction of the kind that it lies nearest to.
+        What the samples are, such as `"cell_line"` or `"tumor"`; by default each sample's own `obs["kind"]`. A kind of
+        model that the reference has not seen is corrected like the nearest that it has. A sample of no stated kind is
+        taken for the kind that it resembles.
     bridge
         Two tables of the same samples: first as measured like the query, then as measured like the reference. Their
         mean difference in each gene is taken off the query.
@@ -59,10 +65,10 @@ def project(
     Returns
     -------
     `obs["<label>_pred"]`, `obs["<label>_confidence"]`, `obs["<label>_unmatched"]`
-        As in :func:`classify`, for each of the reference's labels.
+        As in :func:`classify`, for each of the reference's labels. The confidence falls with the remoteness.
     `obs["correction"]`, `obs["remoteness"]`
-        The kind whose correction was used, and the distance from its mean: about 1 for a typical sample, and above 2
-        for another platform.
+        The kind whose correction was used, and the distance from its mean: about 1 for a sample measured like the
+        reference's, and up to 2 for another laboratory or platform.
     `obs["gene_coverage"]`
         The share of the reference's genes that were measured.
     `obsm["X_aligned"]`, `obsm["X_umap"]`
@@ -80,9 +86,9 @@ def project(
     >>> new.obsm["X_aligned"].shape
     (5, 70)
     """
-    reference, fitted = open_reference(reference)
+    reference = open_reference(reference)
     contents = reference.uns[keys.REFERENCE]
-    kinds, genes = pd.Index(contents["kinds"]), pd.Index(contents["genes"])
+    (frozen, kinds), genes = unfreeze(contents), pd.Index(contents["genes"])
     cohort = Cohort(query, copy=copy, all_tumors_by_default=True)
     adata = in_log2(as_anndata(cohort.modality(modality), "The query"), "The query")
     names = adata.obs_names
@@ -101,32 +107,27 @@ def project(
     rows, present = Rows(adata.X, columns=shared), adata.var_names[shared]
     check_expression(rows, names, present, "the query", gaps=True)
 
-    hints = (
-        kinds.get_indexer(cohort.kinds_in(adata)) if cohort.has_column(cohort.batch_key) else np.full(len(names), -1)
-    )
-    if kind in kinds:
-        allowed = kinds.get_indexer([kind])
-    else:
-        allowed = np.arange(len(kinds))
-        if kind is not None:
-            logger.warning("The reference has no kind %r, so the nearest of %s is used.", kind, some(kinds))
-            hints[:] = -1
-    constants = offset[present].to_numpy(dtype=np.float32), genes.get_indexer(present), fitted, allowed
-    placed = Placed(*rows.stack(_place, *constants, per_row=[hints]))
-    _review(placed, names)
+    constants = offset[present].to_numpy(dtype=np.float32), genes.get_indexer(present), frozen
+    placed = Placed(*rows.stack(_place, *constants, per_row=[_declared(cohort, adata, kind, kinds)]))
+    trusted = _review(placed, names)
+    if failed := failure(list(own_checks(contents["studies"]))):
+        logger.warning(failed)
+        trusted[:] = False
 
-    similarity = placed.products[:, :1] + placed.products[:, 1:] @ np.asarray(reference.X).T
-    similarity /= reference.obs[LENGTH].to_numpy(dtype=np.float32)
+    similarity = placed.points[:, : reference.n_vars] @ np.asarray(reference.X).T
     obs = {
         keys.CORRECTION: pd.Series(kinds[placed.kinds], index=names),
         keys.REMOTENESS: pd.Series(placed.remoteness, index=names),
         keys.GENE_COVERAGE: pd.Series(placed.coverage, index=names),
     }
+    # Without a broad study all similarities are high, and only their spread says anything.
+    on_scale = similarity if is_broad(contents["studies"]) else _standardized(similarity, reference)
+    doubt = np.maximum(placed.remoteness, 1) ** 2
     for label in contents["params"]["labels"]:
         voters = ((reference.obs[keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
         classes, class_names = pd.factorize(reference.obs[label].astype(str)[voters], sort=True)
-        calls = classifier.call(
-            similarity[:, voters], classes, k=VOTERS["models"], by_vote=False, noise=len(genes) ** -0.5
+        calls = classifier.call(on_scale[:, voters], classes, k=VOTERS["models"], by_vote=False, doubt=doubt).trusting(
+            trusted
         )
         obs |= call_columns(label, calls, class_names, names)
     embeddings = {keys.X_ALIGNED: placed.points, keys.SIMILARITY: similarity}
@@ -148,10 +149,31 @@ def project(
     return cohort.result
 
 
-def _place(
-    block: np.ndarray, hints: np.ndarray, offset: np.ndarray, columns: np.ndarray, fitted: Map, allowed: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    return place(block - offset, hints, columns, fitted, allowed)
+def _standardized(similarity: np.ndarray, reference: AnnData) -> np.ndarray:
+    """Bring scores to the usual scale, by the mean and spread of those among the reference's own samples."""
+    points = np.asarray(reference.X)[evenly(reference.n_obs, 1000)]
+    own = points @ points.T
+    return (similarity - own.mean()) * (classifier.TYPICAL_SPREAD / own.std())
+
+
+def _declared(cohort: Cohort, adata: AnnData, kind: str | None, kinds: pd.Index) -> np.ndarray:
+    """Return the number of each sample's stated kind among the reference's."""
+    if kind is None and not cohort.has_column(cohort.batch_key):
+        return np.full(adata.n_obs, UNKNOWN)
+    stated = cohort.kinds_in(adata) if kind is None else np.full(adata.n_obs, kind, dtype=object)
+    plain = {headers.plain(name): number for number, name in enumerate(kinds)}
+    plain |= dict.fromkeys(map(headers.plain, (cohort.tumor_label, keys.TUMOR, "tumour")), 0)
+    numbers = np.array(
+        [plain.get(name, plain.get(name.removesuffix("s"), NEW_MODEL)) for name in map(headers.plain, stated)]
+    )
+    if len(unseen := np.unique(stated[numbers == NEW_MODEL])):
+        message = "The reference has no kind %s, so those samples are taken for models, like the nearest of %s."
+        logger.warning(message, some(unseen), some(kinds[1:]))
+    return numbers
+
+
+def _place(block: np.ndarray, declared: np.ndarray, offset: np.ndarray, columns: np.ndarray, frozen: Frozen) -> tuple:
+    return place(block - offset, declared, columns, frozen)
 
 
 def _bridge_offset(like_query: Table, like_reference: Table) -> pd.Series:
@@ -168,14 +190,16 @@ def _bridge_offset(like_query: Table, like_reference: Table) -> pd.Series:
     return pd.DataFrame(measured[0].dense() - measured[1].dense(), columns=genes).mean()
 
 
-def _review(placed: Placed, names: pd.Index) -> None:
+def _review(placed: Placed, names: pd.Index) -> np.ndarray:
+    """Refuse samples with too few genes, and return a mask of those that resemble anything that the reference saw."""
     if (sparse := placed.coverage < LEAST_COVERAGE).any():
         raise ValueError(
             f"Over half of the reference's genes are missing in {some(names[sparse])}. Drop those samples."
         )
-    if (remote := placed.remoteness > REMOTE).any():
+    if (remote := (placed.remoteness > REMOTE) | (placed.agreement < LEAST_LEVEL_AGREEMENT)).any():
         cause = (
-            f"{some(names[remote])} lie far from every sample of their kind in the reference, as another platform does."
+            f"{some(names[remote])} lie far from all that the reference has seen, so they count as unmatched. Their "
+            "gene names may be out of step with the values, or their genes centred."
         )
-        cure = "Give samples measured on both as {}, or align them as a kind of their own."
-        logger.warning(InputError(cause, cure, "bridge"))
+        logger.warning(InputError(cause, "If it is another platform, give samples measured on both as {}.", "bridge"))
+    return ~remote

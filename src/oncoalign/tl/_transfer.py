@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.choice.screen_transfer import Transferred, default_k, near_models, transfer
-from oncoalign._core.choice.verdict import RelativeDistance
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table
 from oncoalign._data.screens import screened
 from oncoalign._data.similarities import from_obsp
 from oncoalign._data.store import claim, store
+from oncoalign._data.trust import Judge
 from oncoalign._utils.checks import check_count, check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import logger
@@ -85,10 +85,7 @@ def transfer_screen(
     if min_similarity is not None:
         near = scores >= min_similarity
     else:
-        distances: np.ndarray | float = np.nan
-        if (space := keys.embedding(cohort.alignment_of(key))) in cohort.data.obsm:
-            distances = _distances(cohort.obsm(space), scores)
-            needs += cohort.steps.writers("obsm", space)
+        distances = Judge(cohort, key).of_each(scores.to_numpy(), slice(None))
         near = pd.DataFrame(near_models(scores.to_numpy(), distances), scores.index, scores.columns)
 
     # Models take part as rows without any score, so that the results need no padding.
@@ -106,11 +103,3 @@ def transfer_screen(
         obsm={name: getattr(result, part) for name, part in parts.items()},
     )
     return cohort.result
-
-
-def _distances(embedding: pd.DataFrame, scores: pd.DataFrame) -> np.ndarray | float:
-    """Return each pair's distance in units of the tumor's distance to its fellow tumors, which takes two of them."""
-    tumors, models = (embedding.reindex(names).to_numpy(dtype=float) for names in scores.axes)
-    if np.isfinite(tumors[:, 0]).sum() < 2:
-        return np.nan
-    return RelativeDistance(tumors, models).to_each(np.ones(len(tumors), dtype=bool))

@@ -6,16 +6,17 @@ import numpy as np
 from scipy.special import expit
 
 from oncoalign._core.linalg.neighbors import top_k
+from oncoalign._utils.verdict_limits import FAIR, LEAST_SIMILARITY
 
 #: The standard deviation of the default similarity in a pan-cancer cohort. Other similarities are scaled to it.
-TYPICAL_SPREAD = 0.09
-#: A sample whose best class scores less resembles none of the labelled samples.
-UNMATCHED_BELOW = 0.2
-#: A class gains this much for each e-fold of its size, which settles near-ties for the commoner one.
-SIZE_BONUS = 0.005
+TYPICAL_SPREAD = 0.13
+#: A sample whose best class scores less would be a fair model of no tumors.
+UNMATCHED_BELOW = LEAST_SIMILARITY / FAIR
+#: What a class that no labelled sample has is taken to score. It is the rival of a lone class.
+ABSENT_CLASS = 0.2
 #: The log-odds that a call is right: an intercept, then one weight for each column of :func:`evidence`.
-#: Fitted by benchmarks/confidence.py.
-LOG_ODDS = (-4.85, 2.5, 2.1, 30.0)
+#: Fitted by benchmarks/accuracy/constants.py.
+LOG_ODDS = (-4.0, 6.5, 30.0)
 
 
 class Calls(NamedTuple):
@@ -24,6 +25,10 @@ class Calls(NamedTuple):
     classes: np.ndarray
     confidence: np.ndarray
     unmatched: np.ndarray
+
+    def trusting(self, trusted: np.ndarray | bool) -> "Calls":
+        """Keep the confidence of the trusted samples only."""
+        return Calls(self.classes, self.confidence * trusted, self.unmatched | np.logical_not(trusted))
 
 
 def vote_shares(scores: np.ndarray, classes: np.ndarray, k: int) -> np.ndarray:
@@ -48,31 +53,30 @@ def class_scores(scores: np.ndarray, classes: np.ndarray, sizes: np.ndarray) -> 
     return result
 
 
-def evidence(scores: np.ndarray, classes: np.ndarray, k: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's best class, and three signs that it is right.
+def evidence(scores: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each row's best class, its score, and two signs that it is right.
 
-    They are its score, its share of the vote, and the standard deviation of all the row's scores, which is high for a
-    sample with a strong identity. `noise` is the part of it that chance gives, and is not counted.
+    They are its lead over the second class, and the standard deviation of all the row's scores, which is high for a
+    sample with a strong identity.
     """
     sizes, absent = np.bincount(classes), np.isnan(scores)
     filled = np.where(absent, np.nanmin(scores, axis=1, keepdims=True, initial=0), scores) if absent.any() else scores
     by_class = class_scores(filled, classes, sizes)
-    best, rows = (by_class + SIZE_BONUS * np.log(sizes)).argmax(axis=1), np.arange(len(scores))
-    # The vote of a class that holds nearly all samples says nothing.
-    prior = sizes[best] / sizes.sum()
-    vote = (1 - prior) * vote_shares(scores, classes, k)[rows, best] + prior / 2
-    return best, np.column_stack([by_class[rows, best], vote, np.sqrt(np.maximum(filled.var(axis=1) - noise**2, 0))])
+    ordered = np.sort(by_class, axis=1)
+    lead = ordered[:, -1] - ordered[:, :-1].max(axis=1, initial=ABSENT_CLASS)
+    return by_class.argmax(axis=1), ordered[:, -1], np.column_stack([lead, filled.std(axis=1)])
 
 
-def call(scores: np.ndarray, classes: np.ndarray, *, k: int, by_vote: bool, noise: float = 0.0) -> Calls:
+def call(scores: np.ndarray, classes: np.ndarray, *, k: int, by_vote: bool, doubt: np.ndarray | float = 1.0) -> Calls:
     """Classify each row of `scores`, whose columns have the given classes, numbered from 0.
 
     The scores are on the default similarity's scale. With `by_vote`, the call is the commonest class among the `k`
-    nearest, the lowest number winning a tie, and its share is the confidence.
+    nearest, the lowest number winning a tie, and its share is the confidence. Otherwise the odds of being right are
+    divided by `doubt`.
     """
-    best, signs = evidence(scores, classes, k, noise)
-    unmatched = signs[:, 0] < max(UNMATCHED_BELOW, 3 * noise)
+    best, score, signs = evidence(scores, classes)
+    unmatched = score < UNMATCHED_BELOW
     if by_vote:
         shares = vote_shares(scores, classes, k)
         return Calls(shares.argmax(axis=1), shares.max(axis=1), unmatched)
-    return Calls(best, expit(LOG_ODDS[0] + signs @ LOG_ODDS[1:]), unmatched)
+    return Calls(best, expit(LOG_ODDS[0] + signs @ LOG_ODDS[1:] - np.log(doubt)), unmatched)

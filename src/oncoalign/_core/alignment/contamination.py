@@ -1,67 +1,57 @@
-"""Regress the tumors' normal cells out, cluster by cluster, with the contrastive scores as their measure."""
+"""Bring each tumor to the share of normal cells that is usual among tumors like it."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from oncoalign._core.alignment.correction import Frame
-from oncoalign._core.arrays.blocks import BLOCK_BYTES, Rows
+from oncoalign._core.alignment.breadth import directions, evenly
+from oncoalign._core.arrays.blocks import join, row_slices
+from oncoalign._core.arrays.threads import in_threads
 
-#: The ridge penalty, in tumors: it keeps a small cluster from fitting noise.
-RIDGE = 5.0
+MOST_TUMORS = 1000
+#: Another tumor's weight falls by a factor of e for each tenth of cosine that it lacks.
+SHARPNESS = 10.0
+
+
+def _polar(points: np.ndarray) -> np.ndarray:
+    """Return each point's direction, and then the logarithm of its length."""
+    return np.column_stack([directions(points), np.log(np.linalg.norm(points, axis=1) + 1e-6)])
 
 
 class Contamination(NamedTuple):
-    """Each cluster's mean contrastive scores, and how its profiles change with each score."""
+    """Some tumors of one study, as points and as scores on the contrastive components."""
 
-    centres: np.ndarray
-    #: One row for each cluster and score, in that order.
-    slopes: np.ndarray
+    points: np.ndarray
+    scores: np.ndarray
 
-    def remove(self, profiles: np.ndarray, scores: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-        """Bring each tumor, in place, to the contamination that is typical of its cluster. Cluster -1 is left alone."""
-        if (clusters >= 0).any():
-            profiles -= _design(scores, clusters, self.centres) @ self.slopes
-        return profiles
+    @classmethod
+    def of(cls, points: np.ndarray, scores: np.ndarray) -> "Contamination":
+        """Keep an even spread of the tumors."""
+        kept = evenly(len(points), MOST_TUMORS)
+        return cls(points[kept], scores[kept])
 
+    def remove(self, points: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the corrected points, and how far each tumor's scores were from the usual ones.
 
-def _design(scores: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> sparse.csr_array:
-    """Put each sample's centred scores in its cluster's columns."""
-    n, k = scores.shape
-    rows = np.flatnonzero(clusters >= 0)
-    values = (scores[rows] - centres[clusters[rows]]).ravel()
-    columns = (clusters[rows, None] * k + np.arange(k)).ravel()
-    return sparse.csr_array((values, (np.repeat(rows, k), columns)), shape=(n, centres.size))
+        Normal cells differ by tissue, and dilute each cancer's own direction. So each tumor gets a regression of its
+        own, of points on scores, among the tumors that resemble it.
+        """
+        n, k = self.scores.shape
+        spreads = np.maximum(self.scores.std(axis=0), 1e-3)
+        known, alike = np.hstack([self.scores / spreads, _polar(self.points)]), directions(self.points).T
+        described = _polar(points)
+        moments = np.hstack([known, (known[:, :k, None] * known[:, None]).reshape(n, -1)])
 
+        def correct(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            weights = np.exp(np.float32(SHARPNESS) * (described[part, :-1] @ alike - 1))
+            weights /= weights.sum(axis=1, keepdims=True)
+            means, products = np.split(weights @ moments, [known.shape[1]], axis=1)
+            covariances = products.reshape(len(means), k, -1) - means[:, :k, None] * means[:, None]
+            # The ridge is worth one tumor, which keeps a sparse neighbourhood from fitting noise.
+            ridge = np.vecdot(weights, weights)[:, None, None] * np.eye(k, dtype=np.float32)
+            excess = scores[part] / spreads - means[:, :k]
+            amounts = np.linalg.solve(covariances[:, :, :k] + ridge, excess[:, :, None])
+            moved = described[part] - (amounts * covariances[:, :, k:]).sum(axis=1)
+            return directions(moved[:, :-1]) * np.exp(np.minimum(moved[:, -1:], 0)), excess * spreads
 
-def _cross_products(
-    block: np.ndarray, scores: np.ndarray, clusters: np.ndarray, frame: Frame, centres: np.ndarray
-) -> np.ndarray:
-    return _design(scores, clusters, centres).T.tocsr() @ frame.finish(frame.deviations(block, 0), 0)
-
-
-def fit_contamination(tumors: Rows, scores: np.ndarray, clusters: np.ndarray, frame: Frame) -> Contamination:
-    """Fit a ridge regression of the profiles on the scores within each cluster, in one pass."""
-    k = scores.shape[1]
-    members = [scores[clusters == cluster].astype(np.float64) for cluster in range(clusters.max() + 1)]
-    centres = np.array([own.mean(axis=0) for own in members])
-    scatters = np.array([(own - centre).T @ (own - centre) for own, centre in zip(members, centres, strict=True)])
-    variances = np.diag(scatters.sum(axis=0)) / len(scores)
-    penalty = RIDGE * np.diag(np.maximum(variances, 1e-3 * variances.max() + 1e-6))  # a few tumors span fewer scores
-    centres = centres.astype(tumors.dtype)
-    cross = tumors.sum(_cross_products, frame, centres, per_row=[scores, clusters], block_bytes=2 * BLOCK_BYTES)
-    slopes = np.linalg.inv(scatters + penalty).astype(tumors.dtype) @ cross.reshape(len(members), k, -1)
-    return Contamination(centres, slopes.reshape(centres.size, -1))
-
-
-def aligned_profiles(
-    block: np.ndarray,
-    kinds: np.ndarray,
-    scores: np.ndarray,
-    clusters: np.ndarray,
-    frame: Frame,
-    contamination: Contamination,
-) -> np.ndarray:
-    """Kernel for the whole default correction of a block of samples."""
-    return contamination.remove(frame.profiles(block, kinds), scores, clusters)
+        return join(list(in_threads(correct, row_slices(len(points), 16 * n))))

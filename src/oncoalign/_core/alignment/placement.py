@@ -1,101 +1,101 @@
-"""Place new samples on a frozen map. Every row is handled on its own."""
+"""Place new samples in a frozen space. Every row is handled on its own."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.alignment.anchors import Pulls
+from oncoalign._core.alignment.agreement import level_agreement
+from oncoalign._core.alignment.breadth import directions
 from oncoalign._core.alignment.contamination import Contamination
-from oncoalign._core.alignment.correction import Frame
+from oncoalign._core.alignment.scale import on_rank_scale_with_gaps
+from oncoalign._core.alignment.space import Space
 from oncoalign._core.linalg.neighbors import nearest
+from oncoalign._core.stats.moments import filled
 
-#: A sample that lies this many typical distances from its kind's mean was measured in another way.
-REMOTE = 2.0
+#: Stand in for the number of a sample's kind: nothing is known, or only that it is a model.
+UNKNOWN, NEW_MODEL = -1, -2
 #: A new sample's position on the UMAP comes from this many neighbours, of those this close to the central one.
 UMAP_NEIGHBORS, UMAP_RADIUS = 10, 1.5
 
 
-class Map(NamedTuple):
-    """A fitted alignment, and its samples in low rank: a profile is about `mean + scores @ basis.T`."""
+class Frozen(NamedTuple):
+    """A space with one study for each kind, the tumors first."""
 
-    frame: Frame
+    space: Space
     contamination: Contamination
-    cpcs: np.ndarray
-    mean: np.ndarray
-    basis: np.ndarray
-    pcs: np.ndarray
-    pulls: dict[int, Pulls]
-    #: The tumors' principal components, and their clusters.
-    tumor_points: np.ndarray
-    tumor_clusters: np.ndarray
+    #: The typical level of all genes, and where the space's genes stand among them.
+    levels: np.ndarray
+    genes: np.ndarray
+    #: For each kind, a typical sample's distance from the mean, and the square outside the space that few exceed.
+    radii: np.ndarray
+    most_outside: np.ndarray
 
 
 class Placed(NamedTuple):
-    """For each new sample: the correction used, its distance from that kind, its share of genes, and its place."""
+    """One row for each new sample."""
 
     kinds: np.ndarray
+    #: The distance from the kind's mean, over that of a typical sample of the kind.
     remoteness: np.ndarray
+    #: The share of the genes that were measured, and their correlation with the typical levels.
     coverage: np.ndarray
+    agreement: np.ndarray
     points: np.ndarray
-    #: The unit profile's products with the map's mean and basis.
-    products: np.ndarray
 
 
-def place(
-    block: np.ndarray, hints: np.ndarray, columns: np.ndarray, fitted: Map, allowed: np.ndarray
-) -> tuple[np.ndarray, ...]:
+def place(block: np.ndarray, declared: np.ndarray, columns: np.ndarray, frozen: Frozen) -> tuple[np.ndarray, ...]:
     """Kernel that gives the fields of :class:`Placed`.
 
     Parameters
     ----------
     block
         Expression, with NaN for a missing value.
-    hints
-        Each sample's stated kind, or -1. It is followed unless the sample is remote from it.
+    declared
+        The number of each sample's kind, which is always followed.
     columns
-        Where the block's genes stand among the map's.
-    allowed
-        The kinds whose correction may be used.
+        Where the block's genes stand among all.
     """
-    frame = fitted.frame
-    values = np.full((len(block), frame.means.shape[1]), np.nan, dtype=frame.means.dtype)
+    space, values = frozen.space, np.full((len(block), len(frozen.levels)), np.nan, dtype=np.float32)
     values[:, columns] = block
-    observed = ~np.isnan(values)
-    importance = frame.gains[0] ** 2
-    share = np.maximum(observed @ importance / importance.sum(), 1e-6)
+    values = on_rank_scale_with_gaps(values, frozen.levels)
+    coverage = 1 - np.isnan(values).mean(axis=1)
+    agreement = level_agreement(filled(values - frozen.levels.mean(), 0.0), frozen.levels[None])[:, 0] / coverage
+    values = values.take(frozen.genes, axis=1)
 
-    def deviations(rows: np.ndarray | slice, kind: int) -> np.ndarray:
-        return np.where(observed[rows], frame.deviations(values[rows], kind), 0)
+    # Scaled up by the share that was measured, a sum over the measured genes estimates the sum over all.
+    seen = (~np.isnan(values)).astype(np.float32)
+    shares = [np.maximum(seen @ axes**2, 1e-3) for axes in (space.basis, space.normal_axes)]
+    of_weight = np.maximum(seen @ space.gene_weights**2 / (space.gene_weights**2).sum(), 1e-3)
+    parts = [space.split(filled(values - mean, 0.0)) for mean in space.means]
+    scores, outside, normal = (np.array(part) for part in zip(*parts, strict=True))
+    distances = np.sqrt((np.vecdot(scores, scores) + outside) / of_weight)
+    scores, outside, normal = scores / shares[0], outside / of_weight, normal / shares[1]
 
-    distances = np.full((len(block), len(frame.radii)), np.inf)
-    for kind in allowed:
-        distances[:, kind] = np.linalg.norm(deviations(slice(None), kind), axis=1) / np.sqrt(share)
-    everyone = np.arange(len(block))
-    remoteness = distances / frame.radii
-    closest = (distances / frame.gains.sum(axis=1)).argmin(axis=1)  # on one scale for all kinds
-    kinds = np.where((hints >= 0) & (remoteness[everyone, hints] <= REMOTE), hints, closest)
+    # A sample that has no more outside the space than a study's own samples was measured like them.
+    is_like = outside <= frozen.most_outside[:, None]
+    nearest_model = 1 + outside[1:].argmin(axis=0)
+    by_offset = is_like.any(axis=0) & (is_like[0] != is_like[1:].any(axis=0))
+    is_tumor = np.where(
+        by_offset, is_like[0], _has_normal_cells(normal[nearest_model, np.arange(len(block))], normal[0])
+    )
+    kinds = np.where(declared >= 0, declared, np.where(is_tumor & (declared == UNKNOWN), 0, nearest_model))
 
-    profiles = np.empty_like(values)
-    points = np.empty((len(block), fitted.pcs.shape[1]), dtype=values.dtype)
-    for kind in np.unique(kinds):
-        rows = kinds == kind
-        # Scaled up, the observed genes estimate any product over all genes without bias, but lengthen the profile.
-        scaled = deviations(rows, kind) / share[rows, None]
-        own = frame.finish(scaled, kind, noise=np.vecdot(scaled, scaled) * (1 - share[rows]))
-        if kind == 0:
-            seen = np.where(observed[rows], values[rows] - frame.means[0], 0) / share[rows, None]
-            clusters = fitted.tumor_clusters[nearest((own - fitted.mean) @ fitted.pcs, fitted.tumor_points, 1)[0][:, 0]]
-            own = fitted.contamination.remove(own, (seen + frame.means[0]) @ fitted.cpcs, clusters)
-        profiles[rows], points[rows] = own, (own - fitted.mean) @ fitted.pcs
-        if kind:
-            points[rows] = fitted.pulls[kind].apply(points[rows])
-    products = np.column_stack([profiles @ fitted.mean, profiles @ fitted.basis]) / frame.radii[0]
-    return kinds, remoteness[everyone, kinds], observed.mean(axis=1), points, products
+    # What any other sample has beyond that is its study's offset: no noise, and no measure of its normal cells.
+    own = kinds, np.arange(len(block))
+    points = space.points(scores[own], np.minimum(outside[own], frozen.most_outside[kinds]), kinds)
+    if (usual := (kinds == 0) & is_like[0]).any():
+        points[usual] = frozen.contamination.remove(points[usual], normal[0, usual])[0]
+    return kinds, distances[own] / frozen.radii[kinds], coverage, agreement, points
+
+
+def _has_normal_cells(from_models: np.ndarray, from_tumors: np.ndarray) -> np.ndarray:
+    """Say which samples lie nearer to tumors than to models in their contrastive scores."""
+    return np.vecdot(from_tumors, from_tumors) < np.vecdot(from_models, from_models)
 
 
 def umap_positions(points: np.ndarray, known_points: np.ndarray, known_layout: np.ndarray) -> np.ndarray:
     """Average the positions of each point's neighbours, on one island only: between islands lies empty space."""
-    indices, _ = nearest(points, known_points, UMAP_NEIGHBORS)
+    indices, _ = nearest(directions(points), directions(known_points), UMAP_NEIGHBORS)
     around = known_layout[indices]
     weights = 1 / np.arange(1, indices.shape[1] + 1)
     apart = np.linalg.norm(around[:, :, None] - around[:, None], axis=-1)

@@ -133,12 +133,14 @@ class Rows:
         *_, several = in_threads(fill, self._parts(block_bytes))
         return tuple(outputs) if several else outputs[0]
 
-    def transform(self, kernel: Kernel, *shared: Any, per_row: Sequence[Any] = (), n_columns: int | None = None) -> Any:
-        """Like :meth:`stack`, for a large result of this :attr:`dtype`: it stays lazy if the matrix is lazy."""
+    def transform(
+        self, kernel: Kernel, *shared: Any, per_row: Sequence[Any] = (), n_columns: int | None = None, dtype: Any = None
+    ) -> Any:
+        """Like :meth:`stack`, for a large result, by default of this shape and type. It is lazy if the matrix is."""
         if is_lazy(self.matrix) and len(self):
             from oncoalign._core.arrays import lazy
 
-            return lazy.transform(self, kernel, shared, per_row, n_columns or self.shape[1])
+            return lazy.transform(self, kernel, shared, per_row, n_columns or self.shape[1], dtype or self.dtype)
         return self.stack(kernel, *shared, per_row=per_row)
 
     def sum_by_column(self, kernel: Kernel, *per_column: np.ndarray, per_row: Sequence[Any] = ()) -> np.ndarray:

@@ -91,10 +91,12 @@ def stack(rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[A
     return join(_compute(*(task for task, _ in _tasks("stack", rows, kernel, shared, per_row, block_bytes))))
 
 
-def transform(rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[Any], n_columns: int) -> da.Array:
+def transform(
+    rows: Rows, kernel: Kernel, shared: Sequence[Any], per_row: Sequence[Any], n_columns: int, dtype: Any
+) -> da.Array:
     """Return the kernel's results as a Dask array."""
     tasks = _tasks("stack", rows, kernel, shared, per_row, BLOCK_BYTES)
-    meta = np.empty((0, 0), dtype=rows.dtype)
+    meta = np.empty((0, 0), dtype=dtype)
     return da.concatenate([da.from_delayed(task, (n, n_columns), meta=meta) for task, n in tasks])
 
 

@@ -31,8 +31,11 @@ def among_best(scores: np.ndarray) -> np.ndarray:
     return scores >= np.partition(fill_gaps(scores), -n_best, axis=1)[:, [-n_best]]
 
 
-def bootstrap_ranks(scores: np.ndarray, n_boot: int, seed: int) -> np.ndarray:
-    """Return the lower and upper end of the 95% interval of each column's rank, over resamples of the rows."""
+def bootstrap_ranks(scores: np.ndarray, error: float, n_boot: int, seed: int) -> np.ndarray:
+    """Return the ends of the 95% interval of each column's rank, if the rows are resampled and the columns remeasured.
+
+    A new measurement moves a column's mean by a normal `error`.
+    """
     rng, n = np.random.default_rng(seed), len(scores)
     centred = scores - scores.mean()  # keeps the digits that tell close models apart
     ranks = np.empty((n_boot, scores.shape[1]), dtype=np.int32)
@@ -40,6 +43,7 @@ def bootstrap_ranks(scores: np.ndarray, n_boot: int, seed: int) -> np.ndarray:
         draws = rng.integers(n, size=(len(ranks[part]), n))
         counts = np.bincount((draws + n * np.arange(len(draws))[:, None]).ravel(), minlength=draws.size)
         totals = counts.reshape(draws.shape).astype(scores.dtype) @ centred
+        totals += n * error * rng.standard_normal(totals.shape, dtype=np.float32)
         np.put_along_axis(ranks[part], np.argsort(-totals, axis=1), np.arange(1, scores.shape[1] + 1), axis=1)
     return np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest")
 

@@ -1,4 +1,4 @@
-"""Pearson correlation between the rows of two matrices."""
+"""Pearson correlation, or the plain product, between the rows of two matrices."""
 
 import numpy as np
 from scipy import sparse
@@ -52,18 +52,23 @@ class _Leaders:
         return _Leaders(np.hstack([self.scores, other.scores]), np.hstack([self.numbers, other.numbers]), self.k)
 
 
-def _best(block: np.ndarray, numbers: np.ndarray, others: np.ndarray, k: int) -> tuple[list[_Leaders], _Leaders]:
-    scores = np.nan_to_num(_correlate(block, others), nan=-2, copy=False)
+def _best(
+    block: np.ndarray, numbers: np.ndarray, others: np.ndarray, k: int, correlate: bool
+) -> tuple[list[_Leaders], _Leaders]:
+    scores = np.nan_to_num(_correlate(block, others) if correlate else block @ others.T, nan=-2, copy=False)
     own = _Leaders(scores, np.arange(len(others), dtype=np.int32), k)
     return [own], _Leaders(np.ascontiguousarray(scores.T), numbers, k)
 
 
-def best_pearson(left: Rows, right: Rows, k: int) -> sparse.coo_array:
-    """Like :func:`pearson`, but keep only the pairs that are among the `k` best of either of their samples."""
+def best_pairs(left: Rows, right: Rows, k: int, *, correlate: bool) -> sparse.coo_array:
+    """Keep the correlations, or else the products, that are among the `k` best of either of their samples."""
     if len(left) < len(right):
-        return best_pearson(right, left, k).T
+        return best_pairs(right, left, k, correlate=correlate).T
     per_row = [np.arange(len(left), dtype=np.int32)]
-    parts, held = left.sum(_best, right.stack(unit_rows), k, per_row=per_row, block_bytes=PRODUCT_BYTES)
+    others = right.stack(unit_rows) if correlate else right.dense()
+    # With few columns it is the block of scores that must stay small.
+    block_bytes = int(PRODUCT_BYTES * min(1, left.shape[1] / len(right)))
+    parts, held = left.sum(_best, others, k, correlate, per_row=per_row, block_bytes=block_bytes)
     columns = np.concatenate([part.numbers for part in parts])
     from_left = np.arange(len(left))[:, None] * len(right) + columns
     from_right = held.numbers.astype(np.int64) * len(right) + np.arange(len(right))[:, None]

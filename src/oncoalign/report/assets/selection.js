@@ -40,11 +40,13 @@ function addTo(totals, values) {
 
 const bestFirst = (candidates, totals) => candidates.toSorted((a, b) => totals[b] - totals[a]);
 
-/** Give each model's ranks over resamples of the batches, in ascending order. */
-function resampledRanks(batches, candidates, draw) {
+/** Give each model's ranks, in ascending order, if the batches are resampled and each total gains a normal error. */
+function resampledRanks(batches, candidates, error, draw) {
+  const uniform = () => (draw(2 ** 30) + 0.5) / 2 ** 30;
+  const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
   const ranks = models.map(() => new Int32Array(RESAMPLES));
   for (let round = 0; round < RESAMPLES; round++) {
-    const totals = new Float64Array(models.length);
+    const totals = Float64Array.from(models, () => error * normal());
     for (let i = 0; i < batches.length; i++) addTo(totals, batches[draw(batches.length)]);
     for (const [place, m] of bestFirst(candidates, totals).entries()) ranks[m][round] = place + 1;
   }
@@ -69,9 +71,9 @@ export async function rankSelection(similarity, selected) {
   });
 
   const order = bestFirst(range(models.length).filter((m) => hasScore[m]), totals);
-  const resampled = scored.length > 1 && resampledRanks(batches, order, draw);
-  const quantile = (m, share) => (resampled ? resampled[m][Math.round(share * (RESAMPLES - 1))] : NaN);
-  const distances = await relativeDistances(scored);
+  const resampled = resampledRanks(batches, order, scored.length * similarity.modelError, draw);
+  const quantile = (m, share) => resampled[m][Math.round(share * (RESAMPLES - 1))];
+  const distances = scored.length ? await relativeDistances(similarity, scored, totals.map((t) => t / scored.length)) : [];
   return order.map((m, place) => ({
     index: models[m],
     rank: place + 1,

@@ -1,0 +1,199 @@
+"""The default alignment's second step: one space of cancer biology, and each study's place in it.
+
+docs/methods/alignment.md states the model. Each sample is mapped on its own, so the same space places new samples.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from oncoalign._core.alignment.breadth import BROAD, directions, evenly
+from oncoalign._core.alignment.contamination import Contamination
+from oncoalign._core.alignment.mnn import mutual_pairs
+from oncoalign._core.alignment.studies import NormalCells, Survey, covariance
+from oncoalign._core.arrays.blocks import is_lazy
+from oncoalign._core.linalg.pca import fix_signs
+
+#: A gene's gap between the sides counts this many times if it is higher in tumors, since normal cells can only add.
+HIGHER_IN_TUMORS = 8.0
+#: How strongly the directions are shrunk in which tumors differ from their neighbours, and from their paired models.
+LOCAL_SHRINKAGE, PAIR_SHRINKAGE = 3.0, 1.5
+#: The broadest study sets the origin almost alone: a study's say grows with this power of its breadth.
+BREADTH_POWER = 3
+#: With no broad study, all samples share a part that none of them shows, with up to this many times their variance.
+UNSEEN = 8.0
+
+
+class Space(NamedTuple):
+    """A sample `x` of study `s` has the vector `(gene_weights * (x - means[s])) @ basis @ metric + places[s]`."""
+
+    #: Studies by chosen genes.
+    means: np.ndarray
+    gene_weights: np.ndarray
+    #: Chosen genes by dimensions, orthonormal.
+    basis: np.ndarray
+    metric: np.ndarray
+    places: np.ndarray
+    #: Chosen genes by contrastive components.
+    normal_axes: np.ndarray
+
+    def split(self, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Split `x - means[s]` into scores in the basis and the square of the rest. Add its contrastive scores."""
+        weighted = deviations * self.gene_weights
+        scores = weighted @ self.basis
+        outside = np.maximum(np.vecdot(weighted, weighted) - np.vecdot(scores, scores), 0)
+        return scores, outside, deviations @ self.normal_axes
+
+    def points(self, scores: np.ndarray, outside: np.ndarray, study: np.ndarray) -> np.ndarray:
+        """Scale each sample's vector to a length near 1 if it is all biology, and near 0 if it is all noise."""
+        vectors = scores @ self.metric + self.places[study]
+        return vectors / np.sqrt(np.vecdot(vectors, vectors) + outside + 1e-6)[:, None]
+
+
+class Fit(NamedTuple):
+    """The space, and all samples in it."""
+
+    space: Space
+    points: np.ndarray
+    #: Each sample's squared distance from its study's mean, and the part of it outside the space.
+    squares: np.ndarray
+    outside: np.ndarray
+    #: For each study of tumors.
+    contamination: dict[int, Contamination]
+    #: How far each study is taken for a sample of all cancers; these add up to one.
+    breadths: np.ndarray
+    #: The row numbers of paired tumors and models.
+    pairs: np.ndarray
+    #: Studies by all genes, and samples by contrastive components: what the model takes for not being cancer.
+    offsets: np.ndarray
+    excess_normal: np.ndarray
+
+
+def _gene_weights(survey: Survey) -> np.ndarray:
+    """Weigh each gene by the inverse of its noise, which is high where the sides differ and biology cannot say why."""
+    typical, sizes = (survey.shares @ survey.variances).mean(), np.bincount(survey.study) * ~survey.is_tumor
+    models = np.average(survey.means, axis=0, weights=sizes)
+    spreads = np.sqrt(np.average(survey.variances + (survey.means - models) ** 2, axis=0, weights=sizes))
+    gaps = survey.means - models
+    beyond_models = np.maximum(gaps - 2 * spreads, 0)
+    # Only a broad study shows which gaps a difference in lineage could explain.
+    gaps = gaps - _wide(survey).max() * gaps @ survey.components @ survey.components.T
+    squares = np.where(gaps > 0, HIGHER_IN_TUMORS, 1) * gaps**2 + 2 * beyond_models**2
+    return np.sqrt(typical / (typical + survey.side_mean(squares, tumors=True))).astype(np.float32)
+
+
+def _places(
+    survey: Survey, means: np.ndarray, scatters: list[np.ndarray], normal: np.ndarray, leak: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split the studies' means into biology and offset. Return the posterior mean of the first, and the breadths.
+
+    A study's biology varies like the samples of broad studies do, the less the broader it is itself. Its offset has
+    the variance `leak` in every direction, and that of tumors also the covariance `normal`.
+    """
+    spreads = np.array([np.trace(scatter) for scatter in scatters])
+    breadths = np.maximum(survey.n_groups * spreads / spreads.max(), 0.1) ** BREADTH_POWER
+    biology = np.tensordot(breadths / breadths.sum(), scatters, 1)
+    priors = biology / breadths[:, None, None]
+    precisions = np.linalg.inv(priors + leak * np.eye(len(normal)) + survey.is_tumor[:, None, None] * normal)
+    centre = np.linalg.solve(precisions.sum(axis=0), np.einsum("sij,sj->i", precisions, means))
+    return np.einsum("sij,sj->si", priors @ precisions, means - centre), breadths / breadths.sum()
+
+
+def _shrinking(nuisance: np.ndarray) -> np.ndarray:
+    """Return the map that whitens unit noise plus this nuisance."""
+    values, vectors = np.linalg.eigh(nuisance)
+    return (vectors / np.sqrt(1 + np.maximum(values, 0))) @ vectors.T
+
+
+def _pairs(survey: Survey, points: list[np.ndarray], k_tumors: int, k_models: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pair each study of models with the tumors. Return the pairs' rows, and the covariance of their differences."""
+    tumors, wide = np.flatnonzero(survey.is_tumor), _wide(survey)
+    rows = np.concatenate([survey.studies[number].rows for number in tumors])
+    of_tumors = np.vstack([points[number] for number in tumors]).astype(np.float32)
+    pairs, nuisances = [], np.zeros((len(points), *[of_tumors.shape[1]] * 2))
+    for number in np.flatnonzero(~survey.is_tumor):
+        cosines = of_tumors @ points[number].T.astype(np.float32)
+        found = sparse.coo_array(mutual_pairs(cosines, k_tumors, k_models))
+        pairs.append(np.column_stack([rows[found.row], survey.studies[number].rows[found.col]]))
+        # Some pairs are only the least bad, and their difference is biology. So the closest pairs count most.
+        weights = np.maximum(cosines[found.row, found.col], 1e-3)
+        scatter = covariance((of_tumors[found.row] - points[number][found.col]) * weights[:, None])
+        nuisances[number] = min(wide[number], wide[tumors].max()) * scatter / max(np.diag(scatter).mean(), 1e-30)
+    return np.concatenate(pairs), survey.side_mean(nuisances, tumors=False)
+
+
+def _wide(survey: Survey) -> np.ndarray:
+    """Say how far a pattern that runs through a study is a nuisance. With up to two groups, it may be a subtype."""
+    return np.maximum(1 - 2 / survey.n_groups, 0)
+
+
+def _split(block: np.ndarray, study: np.ndarray, genes: np.ndarray, space: Space) -> tuple[np.ndarray, ...]:
+    return space.split(block.take(genes, axis=1) - space.means[study])
+
+
+def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k_models: int) -> Fit:
+    """Fit the space, and put all samples in it."""
+    weights = _gene_weights(survey)
+    unseen = UNSEEN * max(BROAD - survey.n_groups.max(), 0) / (BROAD - 1)
+    # The last dimension is then that part. And a space as large as the cohort would hold all of its noise.
+    basis = survey.principal_axes(weights, max(min(n_dims - (unseen > 0), len(survey.study) // 2), 2))
+    axes = weights[:, None] * basis
+    scores = [own.centred @ axes for own in survey.studies]
+    local = [covariance(own.local_residuals(z)) for own, z in zip(survey.studies, scores, strict=True)]
+    among_tumors = survey.side_mean(local, tumors=True)
+
+    # What the space leaves of the differences between studies is offset, and as much again lies in each dimension.
+    differences = (survey.means - survey.means.mean(axis=0)) * weights
+    means = differences @ basis
+    leak = (differences - means @ basis.T).var(axis=0, ddof=1).mean() + 1e-6 * np.trace(among_tumors)
+    places, breadths = _places(survey, means, [covariance(z) for z in scores], among_tumors, leak)
+    # The origin is the median, where the marker of a lineage is off, since most lineages lack it.
+    medians = [np.median(own.centred[evenly(len(own.rows), 200)], axis=0) for own in survey.studies]
+    origin = breadths @ medians @ axes
+
+    nuisance = survey.side_mean(_wide(survey)[:, None, None] * local, tumors=True) / np.diag(among_tumors).mean()
+    metric = _shrinking(LOCAL_SHRINKAGE * nuisance)
+    vectors = [z + place - origin for z, place in zip(scores, places, strict=True)]
+    pairs, nuisance = _pairs(survey, [directions(v @ metric) for v in vectors], k_tumors, k_models)
+    metric = metric @ _shrinking(PAIR_SHRINKAGE * nuisance)
+    metric /= np.median(np.linalg.svdvals(metric))
+    scatter = np.tensordot(survey.shares, [covariance(v @ metric) for v in vectors], 1)
+    metric = metric @ np.linalg.eigh(scatter)[1][:, ::-1]
+    metric *= fix_signs(axes @ metric)
+
+    placed = (places - origin) @ metric
+    if unseen:
+        placed = np.pad(placed, ((0, 0), (0, 1)), constant_values=np.sqrt(unseen * np.trace(scatter)))
+        metric = np.pad(metric, ((0, 0), (0, 1)))
+    parts = survey.means, weights, basis, metric, placed, normal.axes
+    space = Space(*(part.astype(np.float32) for part in parts))
+    in_basis, outside, normal_scores = survey.scaled.stack(_split, survey.genes, space, per_row=[survey.study])
+    points, excess, contamination = space.points(in_basis, outside, survey.study), np.zeros_like(normal_scores), {}
+    for number in np.flatnonzero(survey.is_tumor):
+        known, own = survey.studies[number].rows, survey.study == number
+        contamination[int(number)] = fitted = Contamination.of(points[known], normal_scores[known])
+        points[own], excess[own] = fitted.remove(points[own], normal_scores[own])
+
+    offsets = survey.all_means - places.astype(np.float32) @ survey.loadings(scores)
+    offsets -= breadths @ offsets
+    return Fit(
+        space, points, np.vecdot(in_basis, in_basis) + outside, outside, contamination, breadths, pairs, offsets, excess
+    )
+
+
+def _corrected(
+    block: np.ndarray, study: np.ndarray, excess: np.ndarray, offsets: np.ndarray, slopes: np.ndarray, in_place: bool
+) -> Any:
+    result = np.subtract(block, offsets[study], out=block if in_place else None)
+    result -= excess @ slopes
+    return 0 if in_place else result
+
+
+def corrected_expression(survey: Survey, normal: NormalCells, fit: Fit) -> Any:
+    """Take each study's offset, and each tumor's excess of normal cells, out of all genes. This uses up the survey."""
+    rows, per_row = survey.scaled, [survey.study, fit.excess_normal]
+    if is_lazy(rows.matrix):
+        return rows.transform(_corrected, fit.offsets, normal.slopes, False, per_row=per_row)
+    rows.sum(_corrected, fit.offsets, normal.slopes, True, per_row=per_row)
+    return rows.matrix
