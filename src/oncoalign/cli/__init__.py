@@ -26,7 +26,12 @@ def main(argv: Sequence[str] | None = None) -> int:
                 return 128 + _stops.received[0]
             if isinstance(error, OSError) and error.errno in NO_ROOM:
                 cure = "No result was changed; make room, and run again."
-                logger.error("Cannot write to %s: %s. %s", args.out or "the output", error.strerror, cure)
+                logger.error(
+                    "Cannot write to %s: %s. %s",
+                    getattr(args, "out", error.filename) or "the output",
+                    error.strerror,
+                    cure,
+                )
             elif not isinstance(error, BrokenPipeError):
                 logger.error(describe(error))
             return 1

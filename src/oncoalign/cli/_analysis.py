@@ -10,6 +10,7 @@ from mudata import MuData
 import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
+from oncoalign.cli._methods import write_methods
 from oncoalign.cli._result import freeze
 from oncoalign.cli._tables import tables
 
@@ -45,8 +46,8 @@ def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, repo
     for name, table in tables(mdata, labels, seed):
         oa.io.write_table(table, folder / name)
         logger.info("made %s", name)
-    _draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
-    logger.info("made %s", _names.MAP)
+    draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
+    write_methods(folder / _names.METHODS, mdata, labels, seed)
     if report:
         groupby = labels if labels[1:] else None
         oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)
@@ -58,7 +59,8 @@ def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, repo
     logger.info("made %s", _names.RESULT)
 
 
-def _draw_map(mdata: MuData, color: str, title: str | None, path: Path) -> None:
+def draw_map(mdata: MuData | AnnData, color: str, title: str | None, path: Path) -> None:
+    """Save the map as a picture."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
@@ -68,3 +70,4 @@ def _draw_map(mdata: MuData, color: str, title: str | None, path: Path) -> None:
     if title:
         figure.suptitle(title)
     figure.savefig(path, dpi=160)
+    logger.info("made %s", path.name)

@@ -12,7 +12,7 @@ import oncoalign as oa
 from oncoalign.cli._console import logger
 from oncoalign.cli._gaps import without_gaps
 from oncoalign.cli._reader import Reader, has_probes
-from oncoalign.cli._wording import first_few
+from oncoalign.cli._wording import counted, first_few
 
 DEFAULT_KIND = "cell_line"
 
@@ -28,12 +28,11 @@ class Part(NamedTuple):
 
 def read_cohort(reader: Reader) -> MuData:
     """Read, annotate and combine all tumors and models."""
-    tumors = _tumors(reader)
-    models = _models(reader, tumors["rna"].var_names)
+    tumors = read_tumors(reader)
+    models = read_models(reader, tumors["rna"].var_names)
     tumors["rna"] = reader.named_like(tumors["rna"], reader.args.tumors, next(iter(models.values()))["rna"].var_names)
     mdata = oa.pp.combine(tumor=tumors, **models)
-    counts = ", ".join(f"{n:,} {kind}" for kind, n in mdata.obs["kind"].value_counts(sort=False).items())
-    logger.info("combined %s, on %s genes", counts, f"{mdata['rna'].n_vars:,}")
+    logger.info("combined %s, on %s genes", counted(mdata.obs["kind"]), f"{mdata['rna'].n_vars:,}")
     return mdata
 
 
@@ -53,7 +52,8 @@ def read_cell_types(reader: Reader, *, probes: bool) -> AnnData:
     return reader.probes_to_genes(cells, args.meth_reference) if has_probes(cells) and not probes else cells
 
 
-def _tumors(reader: Reader) -> dict[str, AnnData]:
+def read_tumors(reader: Reader) -> dict[str, AnnData]:
+    """Read the tumors' tables, by modality."""
     args = reader.args
     parts = [Part("rna", args.tumors, reader.expression(args.tumors))]
     if path := args.tumor_meth:
@@ -64,13 +64,16 @@ def _tumors(reader: Reader) -> dict[str, AnnData]:
     if path := args.tumor_cna:
         ratios, calls = reader.copy_number(path)
         parts += [Part("cna", path, ratios)] + ([] if calls is None else [Part("gistic", path, calls)])
+    if path := args.tumor_mut:
+        parts.append(Part("mut", path, reader.mutations(path)))
     parts = _annotated(reader, parts, args.tumor_sheet)
     tables = oa.pp.match_barcodes({part.modality: part.table for part in parts})
     _check_samples_meet([part._replace(table=tables[part.modality]) for part in parts], "--tumor-sheet")
     return tables | {"rna": without_gaps(tables["rna"], args.tumors)}
 
 
-def _models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
+def read_models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
+    """Read the models' tables, by kind and modality."""
     args = reader.args
     parts = []
     for kind, path in args.models:
@@ -80,6 +83,7 @@ def _models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
         table = reader.methylation(path)
         parts.append(Part("meth", path, reader.probes_to_genes(table, path) if has_probes(table) else table, kind))
     parts += [Part("cna", path, reader.copy_number(path)[0], kind) for kind, path in args.model_cna]
+    parts += [Part("mut", path, reader.mutations(path), kind) for kind, path in args.model_mut]
     parts = _annotated(reader, parts, args.model_sheet)
     _check_samples_meet(parts, "--model-sheet")
 

@@ -2,16 +2,23 @@
 
 import logging
 import os
+import re
 import sys
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from oncoalign.cli import _stops
-from oncoalign.cli._wording import worded
+from oncoalign.cli._wording import step_done, worded
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger("oncoalign")
+#: Some of the library's lines begin with one.
+FUNCTION_NAME = r"^[a-z]+(_[a-z]+)+: "
 
 
 class _Console(logging.Handler):
@@ -21,11 +28,16 @@ class _Console(logging.Handler):
         self.warnings: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = " ".join((record.getMessage() if record.args else worded(record.msg)).split())
+        if isinstance(record.args, tuple) and str(record.msg).startswith("%s: done in"):
+            text = step_done(str(record.args[0])) or ""
+        else:
+            text = re.sub(FUNCTION_NAME, "", record.msg) % record.args if record.args else worded(record.msg)
+        text = " ".join(text.split())
         if record.levelno < logging.WARNING:
             _stops.raise_swallowed()  # between two steps is the earliest chance
             with suppress(OSError):  # the work goes on when nobody reads along
-                say(f"[{time.perf_counter() - self.started:5.1f} s] {text.partition('; added ')[0]}")
+                if text:
+                    say(f"[{time.perf_counter() - self.started:5.1f} s] {text}")
         elif text not in self.warnings:
             self.warnings.append(text)
             sys.stderr.write(f"oncoalign: {record.levelname.lower()}: {text}\n")
@@ -41,6 +53,13 @@ def say(text: str) -> None:
         raise
 
 
+def show(table: "pd.DataFrame") -> None:
+    """Write a table to standard output, without its empty columns."""
+    table = table.dropna(axis=1, how="all").reset_index()
+    cells = table.astype(object).where(table.notna(), "-").map(lambda v: f"{v:.3f}" if isinstance(v, float) else v)
+    say(cells.to_string(index=False))
+
+
 def _show_warning(message: Warning | str, category: type[Warning], *_: object) -> None:
     if not issubclass(category, DeprecationWarning | FutureWarning):  # those are for programmers
         logger.warning("%s", message)
@@ -51,7 +70,7 @@ def console(*, quiet: bool) -> Iterator[list[str]]:
     """Show the package's log and the libraries' warnings, a line each. Yield the list that the warnings go to."""
     handler, before = _Console(quiet), (logger.level, logger.propagate)
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(handler.level)
     logger.propagate = False
     # Where the home is read-only, matplotlib takes a temporary cache, and says so at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)

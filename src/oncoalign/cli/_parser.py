@@ -39,8 +39,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, add_options, usage, summary in (
         ("demo", _demo, "[--out DIR]", "run everything on a simulated cohort"),
-        ("run", _run, "--tumors FILE --models FILE --out DIR", "align tumors and models; write tables and a report"),
-        ("rank", _rank, "RESULT [--where COLUMN=VALUE]", "rank a result's models for the tumors that you choose"),
+        ("atlas", _atlas, "[--files DIR]", "download public tumors and cell lines, and build the atlas of them"),
+        ("run", _run, "[--tumors FILE] [--models FILE] --out DIR", "compare your samples; write tables and a report"),
+        ("rank", _rank, "[RESULT] [--where COLUMN=VALUE]", "rank the models of the atlas or a result for some tumors"),
         ("project", _project, "RESULT --query FILE --out DIR", "place new samples on a result's map"),
     ):
         command = commands.add_parser(
@@ -98,14 +99,21 @@ def _demo(parser: argparse.ArgumentParser) -> None:
     _seed(parser)
 
 
+def _atlas(parser: argparse.ArgumentParser) -> None:
+    text = "a folder of source files fetched by hand; only those that it lacks are downloaded"
+    parser.add_argument("--files", type=existing, metavar="DIR", help=text)
+
+
 def _run(parser: argparse.ArgumentParser) -> None:
     _folder(parser)
     add = parser.add_argument_group(
         "samples", "CSV, TSV, GCT, xlsx, parquet, h5ad, zarr or a GDC folder, with genes in rows or columns."
     ).add_argument
-    add("--tumors", **FILE, required=True, help="the tumors' expression")
-    text = "the models' expression. Without KIND, their column 'kind' counts, or else they are 'cell_line'"
-    add("--models", **MODEL_FILES, required=True, help=text)
+    add("--tumors", **FILE, help="the tumors' expression (default: the atlas's tumors)")
+    text = "the models' expression (default: the atlas's). KIND is by default their column 'kind', or 'cell_line'"
+    add("--models", **MODEL_FILES, help=text)
+    text = "place the samples on this reference, or with no FILE on the public atlas, even if both sides are given"
+    add("--atlas", **FILE, nargs="?", const=True, help=text)
     add("--tumor-sheet", **FILE, **MANY, help="sample sheets for the tumors, such as one with their lineage")
     add("--model-sheet", **FILE, **MANY, help="sample sheets for the models")
 
@@ -120,6 +128,15 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="read h5ad and zarr lazily, and compute on this Dask cluster")
     _seed(parser)
 
+    add = parser.add_argument_group(
+        "driver events", "To select by, to show in rankings, and for the multi-omic score."
+    ).add_argument
+    add("--tumor-mut", **FILE, help="the tumors' mutations: a MAF file, a folder of them, or a table of 0 and 1")
+    add("--model-mut", **MODEL_FILES, help="the models' mutations, likewise or in one of DepMap's tables")
+    add("--tumor-cna", **FILE, help="the tumors' copy number, by gene or as segments")
+    add("--model-cna", **MODEL_FILES, help="the models' copy number")
+    add("--gene-positions", **FILE, help="a GTF, BED or table of genes, which brings segments to genes")
+
     add = parser.add_argument_group("multi-omic score", "It is computed if there are gene sets.").add_argument
     add("--gene-sets", **FILE, help="pathways, as a GMT file")
     add("--drivers", **FILE, help="driver genes: one a line, or a table with a column 'symbol' or 'gene'")
@@ -128,16 +145,15 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add("--meth-reference", **FILE, help="betas of sorted normal cells, named by type or with a column 'cell_type'")
     add("--meth-reference-sheet", **FILE, help="a sample sheet with that column")
     add("--manifest", **FILE, help="the array's manifest, which brings probes to genes")
-    add("--tumor-cna", **FILE, help="the tumors' copy number, by gene or as segments")
-    add("--model-cna", **MODEL_FILES, help="the models' copy number")
-    add("--gene-positions", **FILE, help="a GTF, BED or table of genes, which brings segments to genes")
     add("--score-by", metavar="COLUMN", help="score each group of tumors, such as a cancer type, on its own")
     _reading(parser)
 
 
 def _rank(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("result", type=existing, metavar="RESULT", help="the folder that `run` wrote, or its result.h5mu")
+    text = "the folder that `run` or `project` wrote, or its result.h5mu (default: the atlas)"
+    add("result", type=existing, nargs="?", metavar="RESULT", help=text)
+    add("--atlas", **FILE, help="a reference to use in place of the public atlas")
     text = "choose tumors, as in lineage=breast (default: all). Values of one column add up; columns narrow"
     add("--where", type=condition, action="append", default=[], metavar="COLUMN=VALUE", help=text)
     add("--tumors", metavar="NAME", **MANY, help="choose tumors by name")

@@ -9,8 +9,7 @@ import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
 from oncoalign.cli._outputs import staged, write_record
-from oncoalign.cli._reader import Reader
-from oncoalign.cli._result import open_reference, read_result
+from oncoalign.cli._result import open_reference, read_result, reader_for
 from oncoalign.cli._tables import samples
 
 
@@ -19,10 +18,8 @@ def main(args: Namespace) -> None:
     with staged(args.out, _names.OF_PROJECT, args, _names.PROJECT_RECORD) as folder:
         reference, result = open_reference(args.result)
         simulated = "simulated" in reference.uns
-        if simulated:
-            logger.warning("This reference is simulated.")
         genes, labels = pd.Index(reference.uns["reference"]["genes"]), reference.uns["reference"]["params"]["labels"]
-        reader = Reader(args)
+        reader = reader_for(reference, args)
         paths = [args.query, *(args.bridge or ())]
         query, *bridge = (reader.named_like(reader.expression(path), path, genes) for path in paths)
         for sheet in args.query_sheet:
@@ -31,11 +28,15 @@ def main(args: Namespace) -> None:
 
         oa.io.write_table(samples(query), folder / _names.PROJECTED_SAMPLES)
         oa.io.write_table(_nearest(query, reference, list(labels), args.top), folder / _names.PROJECTED_NEAREST)
-        if args.report and result:
+        if args.report and "X_umap" in reference.obsm:
             title = "New samples on a simulated map" if simulated else None
             label = next(iter(labels), None)
             oa.report.write(
-                read_result(result), folder / _names.PROJECTED_REPORT, label=label, query=query, title=title
+                read_result(result) if result else oa.get.cohort(reference),
+                folder / _names.PROJECTED_REPORT,
+                label=label,
+                query=query,
+                title=title,
             )
         oa.io.write(query, folder / _names.PROJECTED)
         write_record(folder / _names.PROJECT_RECORD, args, query.uns, simulated=simulated)

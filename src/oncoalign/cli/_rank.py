@@ -1,13 +1,13 @@
-"""`oncoalign rank`: the models of a result, best first, for chosen tumors."""
+"""`oncoalign rank`: the models of a result or of the atlas, best first, for chosen tumors."""
 
 from argparse import Namespace
 
 import pandas as pd
 
 import oncoalign as oa
-from oncoalign.cli._console import logger, say
+from oncoalign.cli._console import logger, show
 from oncoalign.cli._outputs import staged
-from oncoalign.cli._result import read_result, result_file
+from oncoalign.cli._result import open_atlas, read_result, result_file
 
 KEYS = {
     "alignment": ("similarity",),
@@ -21,11 +21,12 @@ def main(args: Namespace) -> None:
     """Show or save the table."""
     if args.where and args.tumors:
         raise ValueError("Choose tumors with --where or with --tumors, not both.")
+    if args.result and args.atlas:
+        raise ValueError("Give a result or --atlas, not both. To place samples on the atlas, use `oncoalign run`.")
     if args.panel and args.by == "consensus":
         raise ValueError("--panel needs one score. Use --by alignment or --by multiomic.")
     if args.out is None:
-        table = _table(args).head(args.top or args.panel or ON_SCREEN).reset_index()
-        say(table.astype(object).where(table.notna(), "-").map(_rounded).to_string(index=False))
+        show(_table(args).head(args.top or args.panel or ON_SCREEN))
         return
     if args.out.suffix not in (".csv", ".tsv"):
         raise ValueError(f"--out must name a file that ends in .csv or .tsv, not {args.out}.")
@@ -34,13 +35,10 @@ def main(args: Namespace) -> None:
     logger.info("done: the table is in %s", args.out)
 
 
-def _rounded(value: object) -> object:
-    return f"{value:.3f}" if isinstance(value, float) else value
-
-
 def _table(args: Namespace) -> pd.DataFrame:
     keys = KEYS[args.by]
-    data = read_result(result_file(args.result), keys)
+    given = args.result or args.atlas
+    data = oa.get.cohort(read_result(result_file(given), keys) if given else open_atlas(None))
     if "simulated" in data.uns:
         logger.warning("This cohort is simulated.")
     where = {name: [v for n, v in args.where if n == name] for name, _ in args.where}

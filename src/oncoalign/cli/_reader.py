@@ -112,6 +112,12 @@ class Reader:
             ratios = oa.pp.convert_copy_number(table, **self.options(path, "scale"))
         return ratios, table if ratios is not table and ratios.uns["converted_from"] == "gistic" else None
 
+    def mutations(self, path: Path) -> AnnData:
+        """Read 0 and 1 by gene."""
+        table = self.matrix(path)
+        with about(path):
+            return self._by_symbol(table)
+
     def _by_symbol(self, table: AnnData) -> AnnData:
         if self.hgnc is None:
             return table

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import oncoalign as oa
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
+from oncoalign.cli._labels import check_column, filled
 from oncoalign.cli._outputs import staged, write_record
 
 if TYPE_CHECKING:
@@ -18,23 +19,39 @@ CONNECT_SECONDS = 10
 
 #: Options that would do nothing without another.
 NEEDS = (
-    *((option, "gene_sets") for option in ("drivers", "tumor_meth", "tumor_cna", "score_by")),
+    *((option, "gene_sets") for option in ("drivers", "tumor_meth", "score_by")),
     *((option, "tumor_meth") for option in ("model_meth", "meth_reference", "manifest")),
-    *((option, "tumor_cna") for option in ("model_cna", "gene_positions")),
-    ("tumor_cna", "model_cna"),
+    *((f"tumor_{table}", "tumors") for table in ("sheet", "cna", "mut")),
+    *((f"model_{table}", "models") for table in ("sheet", "cna", "mut")),
     ("meth_reference_sheet", "meth_reference"),
 )
+#: Options that take an alignment of one's own.
+NOT_WITH_ATLAS = ("gene_sets", "flavor", "keep", "scheduler")
 
 
 def main(args: Namespace) -> None:
     """Check, read, analyse and write."""
+    if not (args.tumors and args.models):
+        args.atlas = args.atlas or True
     _check(args)
     with staged(args.out, _names.OF_RUN, args, _names.RUN_RECORD) as folder, _cluster(args.scheduler):
-        _run(args, folder)
+        if args.atlas:
+            from oncoalign.cli import _against
+
+            _against.run(args, folder)
+        else:
+            _run(args, folder)
     logger.info("done: the results are in %s", args.out)
 
 
 def _check(args: Namespace) -> None:
+    if not (args.tumors or args.models):
+        raise ValueError("Give --tumors, --models or both. With no data of your own, use `oncoalign rank`.")
+    for option in NOT_WITH_ATLAS:
+        if args.atlas and getattr(args, option):
+            raise ValueError(f"--{option} needs both --tumors and --models, and no --atlas.".replace("_", "-"))
+    if args.gene_positions and not (args.tumor_cna or args.model_cna):
+        raise ValueError("--gene-positions needs --tumor-cna or --model-cna. Give both, or neither.")
     for option, needed in NEEDS:
         if getattr(args, option) and not getattr(args, needed):
             raise ValueError(f"--{option} needs --{needed}. Give both, or neither.".replace("_", "-"))
@@ -78,7 +95,7 @@ def _run(args: Namespace, folder: Path) -> None:
     tumors = mdata.obs[mdata.obs["kind"] == "tumor"]
     labels = _labels(tumors, args.label)
     if args.score_by:
-        _check_column(tumors, args.score_by, "--score-by")
+        check_column(tumors, args.score_by, "--score-by")
     if args.gene_sets:  # first, since its inputs have more ways to be wrong
         _analysis.score(
             mdata,
@@ -97,23 +114,11 @@ def _run(args: Namespace, folder: Path) -> None:
 
 def _labels(tumors: "pd.DataFrame", asked: list[str]) -> list[str]:
     for label in asked:
-        _check_column(tumors, label, "--label")
-    if asked or "lineage" in _filled(tumors):
+        check_column(tumors, label, "--label")
+    if asked or "lineage" in filled(tumors):
         return list(dict.fromkeys(asked)) or ["lineage"]
     logger.warning(
         "The tumors have no column 'lineage', so models get no calls and are ranked for all tumors together. "
         "Add one with --tumor-sheet, or name another with --label."
     )
     return []
-
-
-def _filled(tumors: "pd.DataFrame") -> list[str]:
-    return [str(name) for name, column in tumors.items() if column.dropna().astype(str).str.strip().ne("").any()]
-
-
-def _check_column(tumors: "pd.DataFrame", name: str, option: str) -> None:
-    if name not in (filled := _filled(tumors)):
-        raise ValueError(
-            f"{option}: no tumor has a value in a column {name!r}. Choose from {', '.join(filled[:30])}; "
-            "or add it with --tumor-sheet."
-        )

@@ -10,20 +10,28 @@ from mudata import MuData
 import oncoalign as oa
 from oncoalign.cli import _names
 
+N_BOOT = 200
+
 
 def tables(mdata: MuData, labels: Sequence[str], seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield the name and content of each table that this result has."""
     yield _names.SAMPLES, samples(mdata)
-    yield _names.RANKINGS, _rankings(mdata, labels, "similarity", seed)
+    yield from choices(mdata, labels, seed)
     yield _names.MODEL_RICH, oa.get.model_rich_clusters(mdata, labels[0] if labels else None)
     if labels:
-        yield _names.CALLS, _by_label(labels, lambda label: oa.get.calls(mdata, label))
-        yield _names.DISCORDANT, _by_label(labels, lambda label: oa.get.discordant_models(mdata, label))
-        yield _names.GAPS, _by_label(labels, lambda label: oa.get.model_gaps(mdata, label).rename_axis("group"))
+        yield _names.CALLS, by_label(labels, lambda label: oa.get.calls(mdata, label))
+        yield _names.DISCORDANT, by_label(labels, lambda label: oa.get.discordant_models(mdata, label))
     if "pathway_similarity" in mdata.obsp and mdata.obsp["pathway_similarity"].nnz:  # the published one may be empty
         yield _names.MULTIOMIC_RANKINGS, _rankings(mdata, labels, "pathway_similarity", seed)
     if "proportions" in mdata.obsm:
         yield _names.PROPORTIONS, mdata.obsm["proportions"].dropna(how="all").rename_axis("sample")
+
+
+def choices(mdata: MuData, labels: Sequence[str], seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield the tables that choose models for each group of tumors."""
+    yield _names.RANKINGS, _rankings(mdata, labels, "similarity", seed)
+    if labels:
+        yield _names.GAPS, by_label(labels, lambda label: oa.get.model_gaps(mdata, label).rename_axis("group"))
 
 
 def samples(data: MuData | AnnData) -> pd.DataFrame:
@@ -32,7 +40,8 @@ def samples(data: MuData | AnnData) -> pd.DataFrame:
     return data.obs.assign(**{f"umap_{n + 1}": values for n, values in enumerate(places)}).rename_axis("sample")
 
 
-def _by_label(labels: Sequence[str], table_of: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+def by_label(labels: Sequence[str], table_of: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+    """Stack one table for each label."""
     return pd.concat({label: table_of(label) for label in labels}, names=["label"]).swaplevel()
 
 
@@ -40,5 +49,5 @@ def _rankings(mdata: MuData, labels: Sequence[str], key: str, seed: int) -> pd.D
     """Rank the models for each group of tumors. Without labels, all tumors are one group."""
     scored = mdata.obs[mdata.obsp[key].getnnz(axis=1) > 0]
     usable = [label for label in labels if scored[label].count()] or ["kind"]
-    rankings = {label: oa.get.rank_groups(mdata, label, key=key, seed=seed) for label in usable}
+    rankings = {label: oa.get.rank_groups(mdata, label, key=key, n_boot=N_BOOT, seed=seed) for label in usable}
     return pd.concat(rankings).rename_axis(["label", "group", "model"])

@@ -1,7 +1,8 @@
 """Word the library's errors with options, where in Python they name arguments and calls."""
 
 import shlex
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -25,6 +26,8 @@ OPTIONS = {
     "bridge": "--bridge",
     "groupby": "--score-by",
     "key": "--by",
+    "rebuild": "`oncoalign atlas --force`",
+    "oa.datasets.atlas": "`oncoalign atlas`",
     "data.obs": "samples.csv",
     "data.obs_names": "samples.csv",
     "oa.io.read_lazy": "h5ad or zarr inputs and --scheduler",
@@ -40,6 +43,26 @@ OPTIONS = {
     "oa.tl.project": "`oncoalign project`",
 }
 
+#: What each step has done, by its key. The steps within another are not shown.
+STEPS = {
+    "cpca": "found what normal cells add to the tumors",
+    "aligned": "aligned the tumors and models",
+    "similarity": "compared every tumor with every model",
+    "trust": "checked the alignment",
+    "umap": "laid out the map",
+    "umap_unaligned": "laid out the map before alignment",
+    "leiden": "found clusters",
+    "model_rich": "looked for clusters of models that have few tumors",
+    "proportions": "estimated each tumor's cell types",
+    "pathway_similarity": "compared tumors and models pathway by pathway",
+    "project": "placed your samples on the reference",
+}
+
+
+def step_done(key: str) -> str | None:
+    """Say in a user's words that the step of this key has run."""
+    return f"called each model's {key.removesuffix('_pred')}" if key.endswith("_pred") else STEPS.get(key)
+
 
 def worded(message: object, path: Path | None = None) -> str:
     """Return the text of an error or a warning. `path` is the file that it is about."""
@@ -51,6 +74,14 @@ def worded(message: object, path: Path | None = None) -> str:
         return message.cause
     file, value = str(path or "FILE"), "VALUE" if message.value is None else str(message.value)
     return message.worded(option.format(file=shlex.quote(file), value=shlex.quote(value)))
+
+
+def counted(kinds: Iterable[str]) -> str:
+    """Count samples by kind, as in `40 tumors and 1 cell line`."""
+    counts = [
+        f"{n:,} {kind.replace('_', ' ')}{'s' * (n > 1 and kind[-1] != 's')}" for kind, n in Counter(kinds).items()
+    ]
+    return " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
 
 
 def first_few(names: Collection[str]) -> str:

@@ -2,6 +2,7 @@ from ._download.annotation import drivers as drivers
 from ._download.annotation import gene_sets as gene_sets
 from ._download.annotation import hgnc as hgnc
 from ._download.annotation import probes as probes
+from ._download.atlas import atlas as atlas
 from ._download.cache import cache_dir as cache_dir
 from ._download.cohorts import celligner as celligner
 from ._download.cohorts import crispr as crispr

@@ -1,3 +1,4 @@
+from ._cohort import cohort as cohort
 from ._differential import differential as differential
 from ._explain import explain_genes as explain_genes
 from ._explain import explain_pathways as explain_pathways

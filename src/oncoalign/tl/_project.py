@@ -13,6 +13,7 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table, as_anndata
+from oncoalign._data.reference_samples import samples_of
 from oncoalign._data.references import unfreeze
 from oncoalign._data.scales import check_expression, in_log2
 from oncoalign._data.store import store
@@ -43,7 +44,8 @@ def project(
     """Place new models or tumors on a reference's map. Each sample's result depends on that sample alone.
 
     No label of the query is read. Genes are matched by name, and a missing gene or a NaN is left out. A sample with
-    under half of the reference's genes is refused.
+    under half of the reference's genes is refused. Afterwards :func:`oncoalign.get.rank_models` and its kin take the
+    query: they rank the reference's models for the query's tumors, and the query's models among the reference's.
 
     Parameters
     ----------
@@ -110,6 +112,7 @@ def project(
     constants = offset[present].to_numpy(dtype=np.float32), genes.get_indexer(present), frozen
     placed = Placed(*rows.stack(_place, *constants, per_row=[_declared(cohort, adata, kind, kinds)]))
     trusted = _review(placed, names)
+    remote = names[~trusted]
     if failed := failure(list(own_checks(contents["studies"]))):
         logger.warning(failed)
         trusted[:] = False
@@ -135,7 +138,8 @@ def project(
         known = reference.obsm[keys.X_ALIGNED], reference.obsm[keys.X_UMAP]
         embeddings[keys.X_UMAP] = umap_positions(placed.points, *map(np.asarray, known))
     params = {"kind": kind, "bridged": bridge is not None, "modality": modality}
-    info = {"samples": reference.obs_names, "kinds": list(reference.obs[keys.KIND])}
+    info = {"samples": reference.obs_names, "kinds": list(reference.obs[keys.KIND]), "remote": remote}
+    info |= {"has_kinds": cohort.has_column(cohort.batch_key), keys.REFERENCE: samples_of(reference)}
     store(
         cohort,
         keys.PROJECT,

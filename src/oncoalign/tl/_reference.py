@@ -9,6 +9,7 @@ from anndata import AnnData
 
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.reference_samples import model_annotation, model_events
 from oncoalign._data.references import FORMAT_VERSION, expression_of_version_1, freeze, read_reference
 from oncoalign._data.storable import storable
 from oncoalign._data.trust import has_space
@@ -24,6 +25,7 @@ def build_reference(
     data: Data,
     *,
     labels: str | Sequence[str] = (),
+    columns: str | Sequence[str] = (),
     rank: int = 500,
     seed: int = 0,
     alignment: str = keys.ALIGNED,
@@ -34,13 +36,18 @@ def build_reference(
     """Freeze the default alignment, so that :func:`project` can place new samples without moving the map.
 
     The reference holds the fitted model, each sample's name, kind and `labels`, its place in the joint space, and the
-    UMAP if there is one. It holds no other annotation. Save it with :func:`oncoalign.io.write`.
+    UMAP if there is one. Of the models it also holds the usual name, lineage, subtype, calls, mutations and copy
+    number, the columns whose names end in `screen`, and which of them share a donor. That is enough to rank them, pick
+    a panel and write the report. Save it with :func:`oncoalign.io.write`. Given a reference of an earlier version, this
+    returns it in today's format.
 
     Parameters
     ----------
     %(data)s
     labels
         The `obs` columns that new samples are to be called for. Only the tumors' values are used for that.
+    columns
+        More `obs` columns to keep, of tumors and models alike, to select them by.
     rank
         The most dimensions of the joint space on which new samples are compared. It has 70 by default.
     seed
@@ -60,6 +67,8 @@ def build_reference(
     (750, 70)
     """
     check_count("rank", rank)
+    if isinstance(data, AnnData) and keys.REFERENCE in data.uns:
+        return open_reference(data)
     cohort = Cohort(data, batch_key, tumor_label)
     fit = cohort.uns(alignment)
     if cohort.params(alignment).get("flavor"):
@@ -76,7 +85,13 @@ def build_reference(
     if empty := [label for label in labels if obs.loc[names.isin(cohort.tumors), label].isna().all()]:
         raise ValueError(f"No tumor has a label in obs[{empty[0]!r}]. Label some, or leave it out of `labels`.")
     params = {"rank": rank, "labels": list(storable(obs))}
-    obs = obs.assign(**{keys.KIND: cohort.kinds_in(adata)})
+    more = {name: cohort.column(name) for name in ([columns] if isinstance(columns, str) else columns)}
+    obs = (
+        model_annotation(cohort, labels)
+        .reindex(names)
+        .assign(**more, **{keys.KIND: cohort.kinds_in(adata)})
+        .assign(**obs)
+    )
 
     maps = [key for key in cohort.steps.all if "min_dist" in cohort.params(key) and key != keys.UMAP_UNALIGNED]
     maps = [keys.X_UMAP if key == keys.UMAP else key for key in maps if cohort.alignment_of(key) == alignment]
@@ -85,10 +100,17 @@ def build_reference(
     sources = dict(zip((keys.X_ALIGNED, keys.X_UMAP), (keys.embedding(alignment), *maps), strict=False))
     obsm = {key: cohort.obsm(source).loc[names].to_numpy(dtype=np.float32) for key, source in sources.items()}
     if has_space(fit):
-        return freeze(fit, obs, obsm, params)
-    return _refitted(
-        AnnData(adata.X, obs=obs, var=pd.DataFrame(index=adata.var_names)), cohort.tumor_label, obsm, params
-    )
+        reference = freeze(fit, obs, obsm, params)
+    else:
+        samples = AnnData(adata.X, obs=storable(obs), var=pd.DataFrame(index=adata.var_names))
+        reference = _refitted(samples, cohort.tumor_label, obsm, params)
+    contents = reference.uns[keys.REFERENCE]
+    contents["events"] = storable(model_events(cohort, cohort.models.intersection(names)))
+    if cohort.params(keys.TRUST).get("alignment") == alignment and not cohort.steps.stale(keys.TRUST):
+        contents["checks"] = cohort.uns(keys.TRUST)["checks"].copy()
+    if keys.SIMULATED in data.uns:
+        reference.uns[keys.SIMULATED] = True
+    return reference
 
 
 def _refitted(samples: AnnData, tumor_label: str, obsm: dict[str, np.ndarray], params: dict) -> AnnData:
