@@ -124,7 +124,7 @@ def test_help_imports_nothing_heavy():
 def test_demo_runs_everything_and_says_that_it_is_simulated(run):
     progress = run("demo --out out").out
     assert "simulated" in progress.splitlines()[0] and "simulated" in progress.splitlines()[-1]
-    assert "similarity: done" in progress
+    assert "compared every tumor with every model" in progress
     assert record()["simulated"] and record()["outputs"] == sorted(path.name for path in Path("out").iterdir())
     assert {"multiomic_rankings.csv", "proportions.csv", "reference.h5ad"} < set(record()["outputs"])
     assert "Simulated" in Path("out/report.html").read_text(encoding="utf-8")
@@ -168,11 +168,23 @@ def test_options_reach_the_steps(run):
     assert not Path("out/reference.h5ad").exists()
 
 
-def test_kinds_come_from_the_option_or_the_column(cohort, run, refused):
+def test_each_file_is_a_study(cohort, run, refused):
+    tumors, lines = side(cohort, "rna", "tumor"), side(cohort, "rna", "cell_line")
+    for name, part in {"t1": tumors[:50], "t2": tumors[50:], "a": lines[:12], "b": lines[12:]}.items():
+        part.to_csv(f"{name}.csv", index_label="ModelID")
+    files = "run --tumors t1.csv t2.csv --models a.csv b.csv --no-report --out out"
+    assert "Merge the two" in refused(f"{files} --model-cna line_cna.csv line_cna.csv")
+    run(f"{files} {SHEETS} {OMICS}")
+    studies = table("out/samples.csv")["study"]
+    assert list(studies[tumors.index]) == ["tumor_1"] * 50 + ["tumor_2"] * 40
+    assert list(studies[lines.index]) == ["cell_line_1"] * 12 + ["cell_line_2"] * 12
+    assert mudata.read_h5mu("out/result.h5mu")["cna"].n_obs == cohort["cna"].n_obs
+
+
+def test_kinds_come_from_the_option_or_the_column(cohort, run):
     lines = side(cohort, "rna", "cell_line")
     lines[:8].to_csv("a.csv", index_label="ModelID")
     lines[8:].assign(kind=["pdx"] * 8 + [None] * 8).to_csv("b.csv", index_label="ModelID")
-    assert "other=b.csv" in refused("run --tumors tumors.tsv --models a.csv b.csv --out out")
     run(RUN.replace("lines.csv", "organoid=a.csv --models b.csv") + f" {OMICS}")
     kinds = table("out/samples.csv")["kind"]
     assert list(kinds[lines.index]) == ["organoid"] * 8 + ["pdx"] * 8 + ["cell_line"] * 8
@@ -359,7 +371,7 @@ def test_project_gives_known_lines_their_calls(result, run):
     nearest = table("out/projected_nearest.csv").query("kind == 'cell_line' and rank == 1")
     assert list("new_" + nearest["neighbor"]) == list(nearest.index) and len(nearest) == 24
     assert ad.read_h5ad("out/projected.h5ad").obsm["X_umap"].shape == (24, 2)
-    assert Path("out/projected.html").exists() == (result != "done/reference.h5ad")
+    assert Path("out/projected.html").exists()
 
 
 def test_project_takes_off_the_offset_of_a_bridge(run, refused):

@@ -92,6 +92,9 @@ def of_query(query: Cohort, *, background: bool) -> MuData:
     tumor, names = tumor_kind(known), correction.index
     stated = record["params"].get("kind") or (query.kind[query.positions(names)] if record["has_kinds"] else correction)
     kinds = pd.Series(stated, names, dtype=object).mask(correction == tumor, tumor)
+    if stated is correction and kinds.nunique() > 1:
+        cause = f"The samples' kinds were guessed: {kinds.value_counts().to_dict()}."
+        logger.warning(InputError(cause, "If that is wrong, project them again with {}.", "kind"))
 
     tables = _tables(known)
     if (kinds == tumor).any() and not background:

@@ -86,7 +86,7 @@ def why_no_verdicts(studies: pd.DataFrame) -> InputError | None:
     return InputError(
         "Models are ranked but get no verdicts: no study here spans enough kinds of cancer, so a difference between "
         "laboratories cannot be told from one between cancers.",
-        "Add a broad cohort of tumors as one more study, with {}.",
+        "Place your samples on the atlas, or add a broad cohort of tumors as one more study, with {}.",
         "oa.pp.combine(tumor=[mine, tcga], ...)",
     )
 

@@ -13,7 +13,7 @@ from mudata import MuData
 import oncoalign as oa
 from oncoalign._data.cohort import quiet_mudata
 from oncoalign.cli import _analysis, _names, _tables
-from oncoalign.cli._cohort import read_models, read_tumors
+from oncoalign.cli._cohort import named_like, read_models, read_tumors
 from oncoalign.cli._console import logger, show
 from oncoalign.cli._labels import check_column, filled
 from oncoalign.cli._methods import write_methods
@@ -60,16 +60,11 @@ def run(args: Namespace, folder: Path) -> None:
 
 def _read_query(reader: Reader, genes: pd.Index) -> MuData:
     """Read the user's tumors, models or both. A gene that one file lacks is missing for its samples only."""
-    args, kinds = reader.args, {}
-    if args.tumors:
-        kinds["tumor"] = tumors = read_tumors(reader)
-        tumors["rna"] = reader.named_like(tumors["rna"], args.tumors, genes)
-    kinds |= read_models(reader, genes)
+    tumors = named_like(reader, read_tumors(reader), genes) if reader.args.tumors else []
     parts: dict[str, list[AnnData]] = {}
-    for kind, tables in kinds.items():
-        for modality, table in tables.items():
-            part = AnnData(table.to_df().astype(np.float32), obs=table.obs.astype(object).assign(kind=kind))
-            parts.setdefault(modality, []).append(part)
+    for modality, _, table, kind in (*tumors, *read_models(reader, genes)):
+        part = AnnData(table.to_df().astype(np.float32), obs=table.obs.astype(object).assign(kind=kind))
+        parts.setdefault(modality, []).append(part)
     names = pd.Index(np.concatenate([part.obs_names for part in parts["rna"]]))
     if not names.is_unique:
         raise ValueError(f"Several files have the samples {first_few(names[names.duplicated()])}. Rename one file's.")

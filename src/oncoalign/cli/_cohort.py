@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from anndata import AnnData
@@ -29,11 +29,38 @@ class Part(NamedTuple):
 def read_cohort(reader: Reader) -> MuData:
     """Read, annotate and combine all tumors and models."""
     tumors = read_tumors(reader)
-    models = read_models(reader, tumors["rna"].var_names)
-    tumors["rna"] = reader.named_like(tumors["rna"], reader.args.tumors, next(iter(models.values()))["rna"].var_names)
-    mdata = oa.pp.combine(tumor=tumors, **models)
+    models = read_models(reader, tumors[0].table.var_names)
+    kinds = as_studies([*named_like(reader, tumors, models[0].table.var_names), *models])
+    mdata = oa.pp.combine(**{kind: studies if studies[1:] else studies[0] for kind, studies in kinds.items()})
     logger.info("combined %s, on %s genes", counted(mdata.obs["kind"]), f"{mdata['rna'].n_vars:,}")
     return mdata
+
+
+def named_like(reader: Reader, parts: Sequence[Part], genes: pd.Index) -> list[Part]:
+    """Name the genes of the expression tables as the other side does."""
+    return [p._replace(table=reader.named_like(p.table, p.path, genes)) if p.modality == "rna" else p for p in parts]
+
+
+def as_studies(parts: Sequence[Part]) -> dict[str, list[dict[str, AnnData]]]:
+    """Make a study of each file of expression. Another table's sample joins its expression, or else the first study."""
+    kinds: dict[str, list[dict[str, AnnData]]] = {}
+    for modality, path, table, kind in parts:
+        studies = kinds.setdefault(str(kind), [])
+        if modality == "rna":
+            studies.append({modality: table})
+            continue
+        studies += [] if studies else [{}]
+        homes = {name: n for n, study in enumerate(studies) if "rna" in study for name in study["rna"].obs_names}
+        numbers = table.obs_names.map(lambda name, homes=homes: homes.get(name, 0))
+        for number in numbers.unique():
+            if modality in studies[number]:
+                raise ValueError(f"{path} and an earlier file hold the same omics of one study. Merge the two files.")
+            studies[number][modality] = _rows(table, numbers == number)
+    return kinds
+
+
+def _rows(table: AnnData, mask: Any) -> AnnData:
+    return table if mask.all() else table[mask].copy()
 
 
 def read_cell_types(reader: Reader, *, probes: bool) -> AnnData:
@@ -52,10 +79,10 @@ def read_cell_types(reader: Reader, *, probes: bool) -> AnnData:
     return reader.probes_to_genes(cells, args.meth_reference) if has_probes(cells) and not probes else cells
 
 
-def read_tumors(reader: Reader) -> dict[str, AnnData]:
-    """Read the tumors' tables, by modality."""
+def read_tumors(reader: Reader) -> list[Part]:
+    """Read the tumors' tables, expression first."""
     args = reader.args
-    parts = [Part("rna", args.tumors, reader.expression(args.tumors))]
+    parts = [Part("rna", path, reader.expression(path)) for path in args.tumors]
     if path := args.tumor_meth:
         table = reader.methylation(path)
         parts.append(Part("meth_probes" if has_probes(table) else "meth", path, table))
@@ -67,13 +94,16 @@ def read_tumors(reader: Reader) -> dict[str, AnnData]:
     if path := args.tumor_mut:
         parts.append(Part("mut", path, reader.mutations(path)))
     parts = _annotated(reader, parts, args.tumor_sheet)
-    tables = oa.pp.match_barcodes({part.modality: part.table for part in parts})
-    _check_samples_meet([part._replace(table=tables[part.modality]) for part in parts], "--tumor-sheet")
-    return tables | {"rna": without_gaps(tables["rna"], args.tumors)}
+    tables = oa.pp.match_barcodes({f"{part.path} ({part.modality})": part.table for part in parts})
+    parts = [part._replace(table=tables[f"{part.path} ({part.modality})"], kind="tumor") for part in parts]
+    _check_samples_meet(parts, "--tumor-sheet")
+    return [
+        part._replace(table=without_gaps(part.table, part.path)) if part.modality == "rna" else part for part in parts
+    ]
 
 
-def read_models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]]:
-    """Read the models' tables, by kind and modality."""
+def read_models(reader: Reader, genes: pd.Index) -> list[Part]:
+    """Read the models' tables, expression first, each split by kind."""
     args = reader.args
     parts = []
     for kind, path in args.models:
@@ -87,32 +117,25 @@ def read_models(reader: Reader, genes: pd.Index) -> dict[str, dict[str, AnnData]
     parts = _annotated(reader, parts, args.model_sheet)
     _check_samples_meet(parts, "--model-sheet")
 
-    by_kind: dict[str, dict[str, AnnData]] = {}
+    split: list[Part] = []
     known: dict[str, str] = {}
     for part in parts:
-        kinds = _kinds(part, known, {other.kind for other in parts})
-        part = part._replace(table=part.table[kinds.index]) if len(kinds) < part.table.n_obs else part
+        kinds = _kinds(part, known)
         if part.modality == "rna":
             known |= kinds.to_dict()
         for kind in kinds.unique():
-            if part.modality in by_kind.setdefault(kind, {}):
-                raise ValueError(
-                    f"{part.path} and an earlier file both hold models of the kind {kind!r}. Give each file a kind of "
-                    f"its own, as in other={part.path}, so that each gets its own correction."
-                )
-            by_kind[kind][part.modality] = part.table if (kinds == kind).all() else part.table[kinds == kind].copy()
-    return by_kind
+            is_kind = part.table.obs_names.isin(kinds.index[kinds == kind])
+            split.append(part._replace(table=_rows(part.table, is_kind), kind=kind))
+    return split
 
 
-def _kinds(part: Part, known: dict[str, str], named: set[str | None]) -> pd.Series:
+def _kinds(part: Part, known: dict[str, str]) -> pd.Series:
     """Return each model's kind: as the user named it, as in its expression file, or as its own column says."""
     obs = part.table.obs
     if part.kind:
         return pd.Series(part.kind, index=obs.index)
     default = next(iter(known.values())) if part.modality != "rna" and len(set(known.values())) == 1 else DEFAULT_KIND
     own = obs["kind"].dropna().astype(str).to_dict() if "kind" in obs else {}
-    if len(set(own.values())) > 1:  # another file's models need a correction of their own
-        own = {name: f"{kind}_2" if kind in named else kind for name, kind in own.items()}
     told = own if part.modality == "rna" else own | known
     kinds = pd.Series([told.get(name) or default for name in obs.index], index=obs.index)
     if (kinds == "tumor").all():

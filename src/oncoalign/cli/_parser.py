@@ -109,7 +109,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "samples", "CSV, TSV, GCT, xlsx, parquet, h5ad, zarr or a GDC folder, with genes in rows or columns."
     ).add_argument
-    add("--tumors", **FILE, help="the tumors' expression (default: the atlas's tumors)")
+    add("--tumors", **FILE, **MANY, help="the tumors' expression, a file for each study (default: the atlas's tumors)")
     text = "the models' expression (default: the atlas's). KIND is by default their column 'kind', or 'cell_line'"
     add("--models", **MODEL_FILES, help=text)
     text = "place the samples on this reference, or with no FILE on the public atlas, even if both sides are given"

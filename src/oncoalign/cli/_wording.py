@@ -33,7 +33,7 @@ OPTIONS = {
     "oa.io.read_lazy": "h5ad or zarr inputs and --scheduler",
     "oa.io.read_samples": "one of the sheet options",
     "oa.io.read_segments": "--tumor-cna or --model-cna",
-    "oa.pp.combine": "--tumors and a column 'study' in the sheet",
+    "oa.pp.combine": "--atlas for the first, or a second file after --tumors",
     "oa.pp.convert_copy_number": "--scale {file}={value}",
     "oa.pp.convert_expression": "--unit {file}={value}",
     "oa.pp.map_genes": "--hgnc FILE",

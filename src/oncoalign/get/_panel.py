@@ -13,6 +13,7 @@ from oncoalign._utils.docstrings import documented
 from oncoalign._utils.verdict_limits import FAIR
 from oncoalign._vocabulary import headers
 from oncoalign.get._choice import Choice, annotation
+from oncoalign.get._cohort import comparable
 
 
 class Panel(NamedTuple):
@@ -70,7 +71,7 @@ def panel(
     ['sim_01a', 'sim_01b']
     """
     check_count("k", k)
-    cohort = Cohort(data, batch_key, tumor_label)
+    cohort = comparable(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
     selected = choice.select(tumors)
     usable = np.flatnonzero(~np.isnan(choice.scores[selected]).all(axis=0))

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._data.cohort import Data, Selection
 from oncoalign._data.similarities import from_obsp
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
 from oncoalign.get._choice import Choice, annotation, check_model, graded
+from oncoalign.get._cohort import comparable
 
 #: Two rankings disagree on a model whose places in them lie more than this share of the list apart.
 DISAGREEMENT = 0.2
@@ -72,7 +73,7 @@ def rank_models(
     ('sim_01a', 'good')
     """
     check_count("n_boot", n_boot)
-    cohort = Cohort(data, batch_key, tumor_label)
+    cohort = comparable(data, batch_key, tumor_label)
     choice = Choice(cohort, key)
     selected = choice.select(tumors)
     groupby = groupby or ("lineage" if cohort.has_column("lineage") else None)
@@ -110,7 +111,7 @@ def model_gaps(
     >>> oa.get.model_gaps(mdata, "lineage").index[0]  # the lineage that has no cell lines
     'sim_07'
     """
-    choice, rows = Choice(Cohort(data, batch_key, tumor_label), key), {}
+    choice, rows = Choice(comparable(data, batch_key, tumor_label), key), {}
     for name, selected in choice.groups(groupby):
         table = choice.rank(selected).drop(columns="n_tumors")
         table = table.join(choice.verdicts(table["similarity"], selected))
@@ -162,7 +163,7 @@ def nearest_tumors(
     10
     """
     check_count("k", k)
-    cohort = Cohort(data, batch_key, tumor_label)
+    cohort = comparable(data, batch_key, tumor_label)
     check_model(cohort, model)
     scores = from_obsp(cohort, key)[model].dropna().nlargest(k).rename_axis("tumor")
     if scores.empty:
@@ -208,7 +209,7 @@ def consensus_ranking(
     """
     if isinstance(keys, str) or len(set(keys)) < 2:
         raise ValueError("`keys` must name two similarities or more. For one, use `oa.get.rank_models`.")
-    cohort = Cohort(data, batch_key, tumor_label)
+    cohort = comparable(data, batch_key, tumor_label)
     by_key, judged = {}, list[pd.DataFrame]()
     for key in keys:
         choice = Choice(cohort, key)
@@ -270,7 +271,7 @@ def rank_groups(
     """
     check_count("min_tumors", min_tumors)
     check_count("n_boot", n_boot)
-    choice = Choice(Cohort(data, batch_key, tumor_label), key)
+    choice = Choice(comparable(data, batch_key, tumor_label), key)
     everyone = choice.group_means(choice.scored, groupby)
     tables = {}
     for name, selected in choice.groups(groupby):

@@ -7,6 +7,7 @@ from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.similarities import from_obsp
 from oncoalign._utils.checks import check_choice
 from oncoalign._utils.docstrings import documented
+from oncoalign.get._cohort import comparable
 
 
 @documented
@@ -31,7 +32,7 @@ def similarity(
     >>> oa.get.similarity(mdata).shape
     (600, 150)
     """
-    return from_obsp(Cohort(data, batch_key, tumor_label), key)
+    return from_obsp(comparable(data, batch_key, tumor_label), key)
 
 
 def projected_similarity(query: Data, *, kind: str | None = None) -> pd.DataFrame:

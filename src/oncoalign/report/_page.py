@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from oncoalign import __version__, metrics
+from oncoalign import __version__, get, metrics
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._utils.colors import COLORS
@@ -92,7 +92,7 @@ def write(
     ...     oa.report.write(mdata, pathlib.Path(folder) / "report.html")
     """
     with replacing(path) as temporary:
-        page = _render(Cohort(data, batch_key, tumor_label), label, query, title, groupby, columns)
+        page = _render(Cohort(get.cohort(data), batch_key, tumor_label), label, query, title, groupby, columns)
         temporary.write_text(page, encoding="utf-8")
 
 
@@ -124,7 +124,9 @@ def show(
     -------
     An object that displays itself as the last line of a cell.
     """
-    return Page(_render(Cohort(data, batch_key, tumor_label), label, query, title, groupby, columns), height)
+    return Page(
+        _render(Cohort(get.cohort(data), batch_key, tumor_label), label, query, title, groupby, columns), height
+    )
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:
