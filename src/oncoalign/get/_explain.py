@@ -1,10 +1,14 @@
 """The genes and pathways in which a model agrees with, and departs from, a selection of tumors."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
 from oncoalign._core.arrays.blocks import Rows
-from oncoalign._core.choice.contrasts import contrasts
+from oncoalign._core.choice.contrasts import contrasts, without
 from oncoalign._core.stats.anova import summarize
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, Selection
@@ -19,48 +23,85 @@ from oncoalign.io import read_gene_sets
 NOTABLE_AGREEMENT, NOTABLE_DEPARTURE = 1.0, 2.0
 SIGNIFICANCE = 0.05
 
+Models: TypeAlias = str | Mapping[str, Sequence[str]]
+Columns: TypeAlias = dict[str, np.ndarray]
+STATUSES = ("agrees", "departs", "neutral")
+#: The pairs whose pathways are scored in one product.
+PAIRS_AT_A_TIME = 200
 
-def _contrasts(cohort: Cohort, model: str, tumors: Selection | None, modality: str, layer: str | None) -> pd.DataFrame:
-    """Compare the model and the tumors with all other samples, and with each other, gene by gene."""
-    check_model(cohort, model)
+
+def _contrasts(
+    cohort: Cohort, model: Models, tumors: Selection | None, groupby: str | None, modality: str, layer: str | None
+) -> tuple[pd.Index, Iterator[tuple[tuple[str, str], Columns]]]:
+    """Return the measured genes, and for each group and model how both compare with each other and all others."""
+    if isinstance(model, Mapping) != (groupby is not None) or (groupby and tumors is not None):
+        raise ValueError("Give one `model` and `tumors`, or else `groupby` and a mapping of its groups to models.")
     adata = cohort.modality(modality)
     rows = Rows(cohort.sides(adata, layer)[0].matrix)
-    is_model, selected = adata.obs_names == model, adata.obs_names.isin(cohort.select_tumors(tumors))
-    if not is_model.any() or not selected.any():
-        lacking = "the selected tumors have" if is_model.any() else f"{model!r} has"
-        raise ValueError(f"There is nothing to compare: {lacking} no {modality!r} data. Choose other samples.")
-    others = ~(is_model | selected)
-    if others.sum() < 2:
-        raise ValueError("An explanation needs other samples to compare with. Give the whole cohort, not a subset.")
-    value = rows.subset(is_model).dense()[0]
-    own, rest = summarize(rows.subset(selected)), summarize(rows.subset(others))
-    measured = np.isfinite(value + own.mean + rest.mean)
-    if not (varies := measured & (rest.variance > 0)).any():
+    everyone = summarize(rows)
+    measured = np.isfinite(everyone.mean)
+    if not (everyone.variance > 0).any():
         raise ValueError(f"No feature of {modality!r} both varies and is measured in all samples. Fill its gaps first.")
-    table = {"model": value, "tumors": own.mean, "others": rest.mean, **contrasts(value, own, rest, varies)}
-    return pd.DataFrame(table, index=adata.var_names.rename("gene"))[measured]
+    labels = cohort.labels(groupby)[cohort.is_tumor] if groupby else None
+
+    def pairs() -> Iterator[tuple[tuple[str, str], Columns]]:
+        for group, models in model.items() if isinstance(model, Mapping) else [("", [model])]:
+            selected = adata.obs_names.isin(cohort.select_tumors(tumors if labels is None else labels == group))
+            if not selected.any():
+                raise ValueError(f"There is nothing to compare: the selected tumors have no {modality!r} data.")
+            if len(rows) - selected.sum() < 3:
+                raise ValueError("An explanation needs other samples to compare with. Give the whole cohort.")
+            own = summarize(rows.subset(selected))
+            for name in models:
+                check_model(cohort, name)
+                if name not in adata.obs_names:
+                    raise ValueError(f"There is nothing to compare: {name!r} has no {modality!r} data. Choose another.")
+            wanted = adata.obs_names.isin(models)
+            for name, value in zip(adata.obs_names[wanted], rows.subset(wanted).dense(), strict=True):
+                rest = without(everyone, own, value)
+                columns = {"model": value, "tumors": own.mean, "others": rest.mean}
+                columns |= contrasts(value, own, rest, everyone.variance > 0)
+                yield (group, name), {key: values[measured] for key, values in columns.items()}
+
+    return adata.var_names[measured].rename("gene"), pairs()
 
 
-def _shared(table: pd.DataFrame) -> pd.Series:
+def _shared(columns: Columns) -> np.ndarray:
     """Return the smaller of the two scores where they point the same way, and 0 elsewhere."""
-    scores = table[["model_score", "tumor_score"]]
-    return scores.min(axis=1).clip(lower=0) + scores.max(axis=1).clip(upper=0)
+    scores = columns["model_score"], columns["tumor_score"]
+    return np.minimum(*scores).clip(min=0) + np.maximum(*scores).clip(max=0)
 
 
-def _with_status(table: pd.DataFrame, agrees: pd.Series, departs: pd.Series) -> pd.DataFrame:
-    """Name each row's status, the stronger one if both hold, and sort by status and then by strength."""
-    agreement, departure = table["agreement"].abs(), table["departure"].abs()
+def _with_status(columns: Columns, agrees: np.ndarray, departs: np.ndarray, top: int | None) -> Columns:
+    """Give each row its status, the stronger one if both hold, and sort by status and then by strength."""
+    agreement, departure = np.abs(columns["agreement"]), np.abs(columns["departure"])
     codes = np.select([agrees & ~(departs & (departure > agreement)), departs], [0, 1], 2)
-    status = pd.Categorical.from_codes(codes, ["agrees", "departs", "neutral"])
-    return table.assign(status=status).iloc[np.lexsort((-np.where(codes == 0, agreement, departure), codes))]
+    strength = np.where(codes == 0, agreement, departure)
+    by_status = (np.flatnonzero(codes == code) for code in range(2 if top else 3))
+    order = np.concatenate([rows[np.argsort(-strength[rows], kind="stable")[:top]] for rows in by_status])
+    return {"row": order, **{key: values[order] for key, values in columns.items()}, "status": codes[order]}
+
+
+def _table(found: Mapping[tuple[str, str], Columns], names: pd.Index, groupby: str | None) -> pd.DataFrame:
+    if not found:
+        raise ValueError("`model` names no model. Map at least one group to a list of models.")
+    parts = list(found.values())
+    columns = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    index = names[columns.pop("row")]
+    if groupby:
+        pairs = np.repeat(np.array(list(found), dtype=object), [len(part["row"]) for part in parts], axis=0)
+        index = pd.MultiIndex.from_arrays([*pairs.T, index], names=["group", "explained", names.name])
+    return pd.DataFrame(columns | {"status": pd.Categorical.from_codes(columns["status"], STATUSES)}, index=index)
 
 
 @documented
 def explain_genes(
     data: Data,
-    model: str,
+    model: Models,
     tumors: Selection | None = None,
     *,
+    groupby: str | None = None,
+    top: int | None = None,
     layer: str | None = keys.ALIGNED,
     modality: str = keys.RNA,
     batch_key: str | None = None,
@@ -74,8 +115,13 @@ def explain_genes(
     ----------
     %(data)s
     model
-        The model's name.
+        The model's name. With `groupby`, a mapping of groups to the models to explain for each.
     %(tumors)s
+    groupby
+        The `obs` column that holds those groups of tumors. This is much faster than a loop, and puts the group and the
+        model in front of the index.
+    top
+        Keep only this many that agree, and as many that depart.
     layer
         The values to compare. The aligned ones show what is peculiar to this model; `None` takes `.X`, in which the
         differences between all models and all tumors show too.
@@ -102,20 +148,27 @@ def explain_genes(
     >>> list(genes["status"].unique())
     ['agrees', 'departs', 'neutral']
     """
-    table = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, modality, layer)
-    table.insert(5, "agreement", _shared(table))
-    agrees, departs = table["agreement"].abs() >= NOTABLE_AGREEMENT, table["departure"].abs() >= NOTABLE_DEPARTURE
-    return _with_status(table, agrees, departs)
+    if top is not None:
+        check_count("top", top)
+    genes, pairs = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, groupby, modality, layer)
+    found = {}
+    for pair, columns in pairs:
+        columns |= {"agreement": _shared(columns), "departure": columns.pop("departure")}
+        agrees = np.abs(columns["agreement"]) >= NOTABLE_AGREEMENT
+        found[pair] = _with_status(columns, agrees, np.abs(columns["departure"]) >= NOTABLE_DEPARTURE, top)
+    return _table(found, genes, groupby)
 
 
 @documented
 def explain_pathways(
     data: Data,
-    model: str,
+    model: Models,
     tumors: Selection | None = None,
     *,
     gene_sets: GeneSets,
     min_genes: int = 5,
+    groupby: str | None = None,
+    top: int | None = None,
     layer: str | None = keys.ALIGNED,
     modality: str = keys.RNA,
     batch_key: str | None = None,
@@ -130,12 +183,14 @@ def explain_pathways(
     ----------
     %(data)s
     model
-        The model's name.
+        The model's name, or a mapping as in :func:`oncoalign.get.explain_genes`.
     %(tumors)s
     gene_sets
         A table with `source`, `target` and perhaps `weight`, a mapping of names to genes, or the path of a GMT file.
     min_genes
         Sets with fewer measured genes are left out.
+    groupby, top
+        As in :func:`oncoalign.get.explain_genes`.
     layer
         The values to compare; `None` takes `.X`.
     %(modality)s
@@ -156,14 +211,22 @@ def explain_pathways(
     import decoupler as dc
 
     check_count("min_genes", min_genes)
-    genes = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, modality, layer)
+    if top is not None:
+        check_count("top", top)
+    genes, pairs = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, groupby, modality, layer)
     net = read_gene_sets(gene_sets)
-    if membership(net, genes.index)[1].sum(axis=1).max() < min_genes:
+    if membership(net, genes)[1].sum(axis=1).max() < min_genes:
         raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
-    scores = genes[["model_score", "tumor_score", "departure"]].T
-    table, q_values = (part.T.rename_axis("pathway") for part in dc.mt.ulm(scores, net, tmin=min_genes, empty=False))
-    table.insert(2, "agreement", _shared(table))
-    agreement_q = q_values[["model_score", "tumor_score"]].max(axis=1).where(table["agreement"] != 0, 1)
-    table.insert(3, "agreement_q_value", agreement_q)
-    table["departure_q_value"] = q_values["departure"]
-    return _with_status(table, agreement_q < SIGNIFICANCE, q_values["departure"] < SIGNIFICANCE)
+    found, pathways, parts = {}, pd.Index([]), ("model_score", "tumor_score", "departure")
+    while batch := dict(islice(pairs, PAIRS_AT_A_TIME)):
+        scores = pd.DataFrame(np.array([each[part] for each in batch.values() for part in parts]), columns=genes)
+        results = dc.mt.ulm(scores.rename(index=str), net, tmin=min_genes, empty=False)
+        pathways = results[0].columns.rename("pathway")
+        by_pair = (result.to_numpy().reshape(len(batch), len(parts), -1) for result in results)
+        for pair, activities, q_values in zip(batch, *by_pair, strict=True):
+            columns = {"model_score": activities[0], "tumor_score": activities[1]}
+            columns["agreement"] = _shared(columns)
+            columns["agreement_q_value"] = agreement_q = np.where(columns["agreement"], q_values[:2].max(axis=0), 1)
+            columns |= {"departure": activities[2], "departure_q_value": q_values[2]}
+            found[pair] = _with_status(columns, agreement_q < SIGNIFICANCE, q_values[2] < SIGNIFICANCE, top)
+    return _table(found, pathways, groupby)

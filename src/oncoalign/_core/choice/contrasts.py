@@ -18,3 +18,12 @@ def contrasts(model: np.ndarray, tumors: Groups, others: Groups, varies: np.ndar
         "tumor_score": (tumors.mean - others.mean) / spread,
         "departure": (model - tumors.mean) / np.sqrt(variance + floor),
     }
+
+
+def without(everyone: Groups, tumors: Groups, model: np.ndarray) -> Groups:
+    """Summarise all samples but some tumors and one model, with no further pass over them."""
+    n, n_tumors = everyone.sizes.sum() - tumors.sizes.sum() - 1, tumors.sizes.sum()
+    of_tumors, of_model = tumors.mean - everyone.mean, model - everyone.mean
+    shift = -(n_tumors * of_tumors + of_model) / n
+    within = everyone.within - tumors.within - n_tumors * of_tumors**2 - of_model**2 - n * shift**2
+    return Groups(np.array([n]), (everyone.mean + shift)[None], np.maximum(within, 0))
