@@ -24,10 +24,21 @@ def pack(values: ArrayLike, step: float | None = None) -> dict[str, Any]:
     step = max(step, 2 * largest / LARGEST_CODE[4]) if step else largest / LARGEST_CODE[2] or 1.0
     width = next(width for width, code in LARGEST_CODE.items() if largest / step < code + 0.4)
     missing = -LARGEST_CODE[width] - 1
-    codes = np.where(finite, np.rint(array / step), missing).astype(f"<i{width}")
+    return _packed(np.where(finite, np.rint(array / step), missing), f"i{width}", step, missing)
+
+
+def pack_exact(values: np.ndarray) -> dict[str, Any]:
+    """Keep whole numbers as they are, and seven digits of others, so that an export gives users their values back."""
+    known = values[np.isfinite(values)]
+    if (known % 1 == 0).all() and (np.abs(known) < LARGEST_CODE[4] / 2).all():
+        return pack(values, 1)
+    return _packed(np.where(np.abs(values) < np.finfo(np.float32).max, values, np.nan), "f4", 1, None)
+
+
+def _packed(codes: np.ndarray, dtype: str, step: float, missing: int | None) -> dict[str, Any]:
     compressor = zlib.compressobj(strategy=zlib.Z_RLE)  # rounded noise has no repeats worth a search
-    text = base64.b64encode(compressor.compress(codes.tobytes()) + compressor.flush()).decode()
-    return {"width": width, "step": float(step), "missing": missing, "text": text}
+    text = base64.b64encode(compressor.compress(codes.astype(f"<{dtype}").tobytes()) + compressor.flush()).decode()
+    return {"type": dtype, "step": float(step), "missing": missing, "text": text}
 
 
 def _as_packed(values: np.ndarray) -> np.ndarray:
@@ -52,7 +63,6 @@ def pack_scores(scores: np.ndarray, n_bytes: float) -> dict[str, Any]:
     if bits < 16:
         step = max(float(errors.std()) * 2 ** (BITS_AT_UNIT_STEP - bits), largest / LARGEST_CODE[1])
     return {
-        "rank": len(sizes),
         "left": pack(left),
         "right": pack(right),
         "lowest": pack(lowest),

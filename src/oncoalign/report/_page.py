@@ -9,24 +9,18 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from oncoalign import __version__, get, metrics
+from oncoalign import __version__, get
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
-from oncoalign._utils.colors import COLORS
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.files import replacing
 from oncoalign.report import _rankings, _samples
+from oncoalign.report._calls import call_columns, calls
 from oncoalign.report._query import own_samples
+from oncoalign.report._reasons import reasons
+from oncoalign.report._trust import trust
 
 STYLES = ("page", "map", "panels")
-#: Worst first.
-HEADLINES = {
-    "fail": "Do not trust this alignment.",
-    "unknown": "This alignment could not be checked against known labels.",
-    "caution": "Use this alignment with care.",
-    "pass": "The alignment passes its checks.",
-}
-CALL_COLUMNS = {"call": keys.pred, "confidence": keys.confidence, "unmatched": keys.unmatched}
 
 
 class Page:
@@ -52,6 +46,7 @@ def write(
     title: str | None = None,
     groupby: str | Sequence[str] | None = None,
     columns: str | Sequence[str] | None = None,
+    explain: bool = True,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> None:
@@ -78,6 +73,8 @@ def write(
     columns
         The other `obs` columns to put in the page. By default all groups and amounts, but no identifiers, free text
         or dates.
+    explain
+        Name the genes, pathways and driver events behind the best matches. With `False` the page names no gene.
     %(kinds)s
 
     Examples
@@ -91,8 +88,9 @@ def write(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     oa.report.write(mdata, pathlib.Path(folder) / "report.html")
     """
+    cohort = Cohort(get.cohort(data), batch_key, tumor_label)
     with replacing(path) as temporary:
-        page = _render(Cohort(get.cohort(data), batch_key, tumor_label), label, query, title, groupby, columns)
+        page = _render(cohort, label, query, title, groupby, columns, explain)
         temporary.write_text(page, encoding="utf-8")
 
 
@@ -105,6 +103,7 @@ def show(
     title: str | None = None,
     groupby: str | Sequence[str] | None = None,
     columns: str | Sequence[str] | None = None,
+    explain: bool = True,
     height: int = 800,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -114,7 +113,7 @@ def show(
     Parameters
     ----------
     %(data)s
-    label, query, title, groupby, columns
+    label, query, title, groupby, columns, explain
         As in :func:`write`.
     height
         The height of the frame, in pixels.
@@ -124,9 +123,8 @@ def show(
     -------
     An object that displays itself as the last line of a cell.
     """
-    return Page(
-        _render(Cohort(get.cohort(data), batch_key, tumor_label), label, query, title, groupby, columns), height
-    )
+    cohort = Cohort(get.cohort(data), batch_key, tumor_label)
+    return Page(_render(cohort, label, query, title, groupby, columns, explain), height)
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:
@@ -140,39 +138,41 @@ def _render(
     title: str | None,
     groupby: str | Sequence[str] | None,
     columns: str | Sequence[str] | None,
+    explain: bool,
 ) -> str:
     cohort.require_both()
     cohort.obsm(keys.X_UMAP)
     own = None if query is None else Cohort(query, all_tumors_by_default=True)
-    placed = None if own is None else own_samples(own, cohort)
+    placed = None if own is None else own_samples(own, cohort, label)
     if label is not None and not (cohort.has_column(label) and cohort.labels(label).notna().any()):
         label = None
     if groupby is None:
         groupby = [name for name in (label, "subtype") if name and cohort.has_column(name)]
     groupings = [name for name in _listed(groupby) if cohort.labels(name)[cohort.is_tumor].notna().any()]
-    calls = {role: key(label) for role, key in CALL_COLUMNS.items() if label}
+    labels = _listed([*filter(None, [label]), *groupings])
+    results = [name for each in labels for name in call_columns(each)]
 
-    results = [name for name in calls.values() if cohort.has_column(name)]
-    table = _samples.annotation(
-        cohort, [*filter(None, [label]), *groupings], results, None if columns is None else _listed(columns)
-    )
+    wanted = None if columns is None else _listed(columns)
+    table = _samples.annotation(cohort, labels, list(filter(cohort.has_column, results)), wanted)
     data = _samples.slim(cohort, table, _rankings.similarity_keys(cohort))
-    checks = metrics.trust(data, label, key=next(iter(data.obsp), keys.SIMILARITY))  # a failure withholds the verdicts
-    grade = min(checks["grade"], key=list(HEADLINES).index)
+    checked = trust(cohort, data, label, placed and placed.pop("check"))
+    similarities, rankings = _rankings.similarities(data, groupings or [cohort.batch_key])
     content = {
-        "roles": {"kind": cohort.batch_key, "label": label, **calls},
+        "roles": {"kind": cohort.batch_key, "label": label},
         "groupings": groupings or [cohort.batch_key],
-        "samples": _samples.samples(cohort, table, own, list(calls.values())),
-        "similarities": _rankings.similarities(data, groupings or [cohort.batch_key]),
-        "verdicts": _rankings.verdict_rule(data),
+        "samples": _samples.samples(cohort, table, own, results),
+        "calls": calls(cohort, labels),
+        "events": [],
+        "similarities": similarities,
+        "verdicts": _rankings.VERDICT_RULE,
+        "reasons": reasons(cohort, rankings) if explain else None,
         "query": placed,
-        "palette": COLORS,
     }
     return _fill_template(
         title=title or "Which models stand in for these tumors?",
         counts=pd.Series(cohort.kind).value_counts().to_dict() | ({_samples.QUERY_KIND: len(own.names)} if own else {}),
         simulated=keys.SIMULATED in cohort.data.uns,
-        trust={"grade": grade, "headline": HEADLINES[grade], "checks": checks.to_dict("records")},
+        trust=checked,
         content=content,
     )
 

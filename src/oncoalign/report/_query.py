@@ -8,11 +8,32 @@ from oncoalign import get
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
 from oncoalign._utils.log import some
-from oncoalign.report._arrays import pack
 from oncoalign.report._rankings import nearest
 
+#: Past this remoteness, `tl.project` warns and counts a sample as unmatched.
+REMOTE = 2.0
 
-def own_samples(query: Cohort, cohort: Cohort) -> dict[str, Any]:
+
+def _check(placements: pd.DataFrame, unmatched: pd.Series) -> dict[str, str]:
+    """Answer as :func:`oncoalign.metrics.trust` does."""
+    remoteness, remote = placements["remoteness"], placements["remote"]
+    corrections = ", ".join(f"{n:,} as {kind}" for kind, n in placements["correction"].value_counts().items())
+    answer = (
+        f"They were corrected ({corrections}), and have a remoteness of {remoteness.min():.1f} to "
+        f"{remoteness.max():.1f}; up to {REMOTE} passes."
+    )
+    if (unmatched := unmatched & ~remote).any():
+        answer = f"No labelled tumor here resembles {some(placements.index[unmatched], 3)}. {answer}"
+    if remote.any():
+        answer = (
+            f"Far from all that the reference has seen: {some(placements.index[remote], 3)}. Their gene names may be "
+            f"out of step with the values, their genes centred, or their platform in need of a bridge. {answer}"
+        )
+    grade = "fail" if remote.all() else "caution" if (remote | unmatched).any() else "pass"
+    return {"question": "Are your samples like those on this map?", "grade": grade, "answer": answer}
+
+
+def own_samples(query: Cohort, cohort: Cohort, label: str | None) -> dict[str, Any]:
     """Describe how well each sample could be placed, and its nearest tumors and models."""
     scores = get.projected_similarity(query.data).reindex(query.names)
     if len(unknown := scores.columns.difference(cohort.names)):
@@ -30,9 +51,19 @@ def own_samples(query: Cohort, cohort: Cohort) -> dict[str, Any]:
         side = scores.loc[:, scores.columns.isin(names)]
         return nearest(side.to_numpy(), cohort.positions(side.columns)) if side.size else None
 
+    placements = pd.DataFrame(
+        {
+            "correction": query.labels(keys.CORRECTION),
+            "remoteness": query.column(keys.REMOTENESS).astype(float).round(4),
+            "coverage": query.column(keys.GENE_COVERAGE).astype(float).round(4),
+        }
+    )
+    placements["remote"] = placements["remoteness"] > REMOTE
+    called = label and query.has_column(keys.unmatched(label))
+    unmatched = query.labels(keys.unmatched(label)) == "True" if label and called else placements["remote"]
     return {
+        "check": _check(placements, unmatched),
         "tumors": among(cohort.tumors),
         "models": among(cohort.models),
-        "remoteness": pack(query.column(keys.REMOTENESS).astype(float)),
-        "coverage": pack(query.column(keys.GENE_COVERAGE).astype(float)),
+        "placements": placements.to_dict("records"),
     }

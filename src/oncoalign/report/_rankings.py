@@ -23,8 +23,14 @@ MOST_GROUPS = 150
 SCORE_BYTES = 10e6
 #: A browser holds a byte or two for each pair. Past this many, only the groups are ranked.
 MOST_PAIRS = 2e8
-#: The rounding of each column of a ranking. `None` keeps 16 bits.
-STEPS = {"rank": 1, "rank_low": 1, "rank_high": 1, "similarity": None, "specificity": 1e-3, "distance": 1e-3}
+#: The rounding of each column of a ranking.
+STEPS = {"rank": 1, "rank_low": 1, "rank_high": 1, "similarity": 1e-4, "specificity": 1e-3, "distance": 1e-3}
+VERDICT_RULE = {
+    "limits": [verdict_limits.GOOD, verdict_limits.FAIR],
+    "share": verdict_limits.SHARE,
+    "least": verdict_limits.LEAST_SIMILARITY,
+    "farthest": verdict_limits.FARTHEST,
+}
 
 
 def nearest(scores: np.ndarray, positions: np.ndarray) -> dict[str, Any]:
@@ -33,26 +39,29 @@ def nearest(scores: np.ndarray, positions: np.ndarray) -> dict[str, Any]:
     k = min(N_NEAREST, scores.shape[1])
     best = np.argpartition(costs, k - 1, axis=1)[:, :k]
     best = np.take_along_axis(best, np.take_along_axis(costs, best, axis=1).argsort(axis=1), axis=1)
-    return {"k": k, "samples": pack(positions[best], 1), "scores": pack(np.take_along_axis(scores, best, axis=1))}
+    values = pack(np.take_along_axis(scores, best, axis=1), STEPS["similarity"])
+    return {"k": k, "samples": pack(positions[best], 1), "scores": values}
+
+
+def _ranked(data: AnnData, groupby: str, key: str, scores: pd.DataFrame) -> pd.DataFrame | None:
+    """Rank the models for the largest groups of one column."""
+    sizes = data.obs.loc[scores.index[scores.notna().any(axis=1)], groupby].value_counts()
+    fewest = sizes.iloc[MOST_GROUPS] + 1 if len(sizes) > MOST_GROUPS else 1
+    return get.rank_groups(data, groupby, key=key, min_tumors=fewest) if (sizes >= fewest).any() else None
 
 
 def _grouping(
-    data: AnnData, groupby: str, key: str, scores: pd.DataFrame, parts: dict[str, pd.DataFrame]
-) -> dict[str, Any] | None:
+    table: pd.DataFrame, labels: pd.Series, models: pd.Index, parts: dict[str, pd.DataFrame]
+) -> dict[str, Any]:
     """Pack the rankings for the groups of one column, as arrays of groups by models."""
-    sizes = data.obs.loc[scores.index[scores.notna().any(axis=1)], groupby].value_counts()
-    fewest = sizes.iloc[MOST_GROUPS] + 1 if len(sizes) > MOST_GROUPS else 1
-    if not (sizes >= fewest).any():
-        return None
-    table = get.rank_groups(data, groupby, key=key, min_tumors=fewest)
     groups = table.index.unique(0)
-    table = table.reindex(pd.MultiIndex.from_product([groups, scores.columns]))
+    table = table.reindex(pd.MultiIndex.from_product([groups, models]))
     columns = {name: pack(table[name].to_numpy(float, na_value=np.nan), step) for name, step in STEPS.items()}
     rivals, rival_names = pd.factorize(table["rival"])
     columns["rival"] = pack(rivals, 1)
     columns["verdict"] = pack(table["verdict"].cat.codes, 1)
     for title, part in parts.items():
-        columns[title] = pack(part.groupby(data.obs.loc[part.index, groupby]).mean().reindex(groups), 0.01)
+        columns[title] = pack(part.groupby(labels[part.index]).mean().reindex(groups), 0.01)
     return {"groups": list(groups), "rivals": list(rival_names), "parts": list(parts), "columns": columns}
 
 
@@ -62,36 +71,40 @@ def similarity_keys(cohort: Cohort) -> list[str]:
     return [key for key in (*TITLES, *parts) if key in cohort.data.obsp]
 
 
-def similarities(data: AnnData, groupings: Sequence[str]) -> list[dict[str, Any]]:
-    """Describe each similarity: the groups' rankings, each model's nearest tumors, and the scores of all pairs."""
+def _for_selections(data: AnnData, key: str, scores: pd.DataFrame, judge: Judge, n_bytes: float) -> dict[str, Any]:
+    """Give what the page needs to rank a selection of its own: all pairs' scores, and what tumors ask of a model."""
+    block = scores.to_numpy(dtype=np.float32)
+    found: dict[str, Any] = {"modelError": judge.model_error(block), "pairs": None}
+    if not judge.refusal:
+        tumors, models = (data.obsm[keys.X_ALIGNED][data.obs_names.get_indexer(names)] for names in scores.axes)
+        found["points"] = pack(tumors)
+        if not Cohort(data).params(key).get("keep"):  # then each score is the product of two points
+            return found | {"pairs": {"right": pack(models), "lowest": pack(np.fmin.reduce(block, axis=1))}}
+    return found | {"pairs": pack_scores(block, n_bytes)} if block.size <= MOST_PAIRS else found
+
+
+def similarities(data: AnnData, groupings: Sequence[str]) -> tuple[list[dict[str, Any]], dict[str, pd.DataFrame]]:
+    """Describe each similarity: its rankings, and each model's nearest tumors. Also return the first one's rankings."""
     present = [key for key in TITLES if key in data.obsp]
-    described = []
+    described: list[dict[str, Any]] = []
+    first: dict[str, pd.DataFrame] = {}
     for key in present:
-        scores = get.similarity(data, key)
+        scores, judge = get.similarity(data, key), Judge(Cohort(data), key)
         stored = {title: keys.per_modality(key, name) for name, title in MODALITIES.items()}
         parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
-        block = scores.to_numpy(dtype=np.float32)
-        judge = Judge(Cohort(data), key)
+        tables = {name: table for name in groupings if (table := _ranked(data, name, key, scores)) is not None}
+        first, refusal = first or tables, judge.refusal and str(judge.refusal)
+        if refusal and described:
+            refusal = f"The {TITLES[key]} score gives no verdicts; look for those under the {TITLES[present[0]]} score."
+        packed = {name: _grouping(table, data.obs[name], scores.columns, parts) for name, table in tables.items()}
+        by_model = np.ascontiguousarray(scores.to_numpy(dtype=np.float32).T)
         described.append(
             {
                 "title": TITLES[key],
-                "hasVerdicts": not judge.refusal,
-                "modelError": judge.model_error(block),
-                "groupings": [_grouping(data, groupby, key, scores, parts) for groupby in groupings],
-                "nearest": nearest(np.ascontiguousarray(block.T), data.obs_names.get_indexer(scores.index)),
-                "pairs": pack_scores(block, SCORE_BYTES / len(present)) if block.size <= MOST_PAIRS else None,
+                "refusal": refusal,
+                "groupings": list(map(packed.get, groupings)),
+                "nearest": nearest(by_model, data.obs_names.get_indexer(scores.index)),
+                **_for_selections(data, key, scores, judge, SCORE_BYTES / len(present)),
             }
         )
-    return described
-
-
-def verdict_rule(data: AnnData) -> dict[str, Any]:
-    """Give the aligned space and the limits by which the page judges models for a selection of its own."""
-    points = data.obsm.get(keys.X_ALIGNED)
-    return {
-        "limits": [verdict_limits.GOOD, verdict_limits.FAIR],
-        "share": verdict_limits.SHARE,
-        "least": verdict_limits.LEAST_SIMILARITY,
-        "farthest": verdict_limits.FARTHEST,
-        "points": None if points is None else pack(points),
-    }
+    return described, first

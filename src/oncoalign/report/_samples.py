@@ -1,6 +1,7 @@
 """The samples as the page sees them: their annotation, their places on the maps, and the user's own among them."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,23 @@ from anndata import AnnData
 
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
+from oncoalign._utils.colors import COLORS
 from oncoalign._vocabulary.headers import PATIENT, USUAL_NAME, plain
-from oncoalign.report._arrays import pack
+from oncoalign._vocabulary.lineages import lineages_of
+from oncoalign.report._arrays import pack, pack_exact
 
 #: A column with more values than this cannot be told apart by colour.
 MOST_CATEGORIES = 200
 MAPS = {keys.X_UMAP: "aligned", keys.X_UMAP_UNALIGNED: "before alignment"}
 QUERY_KIND = "your samples"
+#: The columns of public accession numbers by which the page finds a model.
+ACCESSIONS = ("depmapid", "modelid", "sangermodelid", "cclename", "rrid")
+#: TCGA's projects, by which it finds a lineage.
+PROJECTS = (
+    *("ACC", "BLCA", "BRCA", "CESC", "CHOL", "COAD", "DLBC", "ESCA", "GBM", "HNSC", "KICH", "KIRC", "KIRP", "LAML"),
+    *("LGG", "LIHC", "LUAD", "LUSC", "MESO", "OV", "PAAD", "PCPG", "PRAD", "READ", "SARC", "SKCM", "STAD", "TGCT"),
+    *("THCA", "THYM", "UCEC", "UCS", "UVM"),
+)
 
 
 def _is_amount(column: pd.Series) -> bool:
@@ -49,14 +60,19 @@ def annotation(
     return pd.DataFrame(texts | {name: _values(cohort, name) for name in (*results, *wanted) if name not in texts})
 
 
-def _column(name: str, values: pd.Series) -> dict[str, Any]:
+def _colors(values: pd.Series, is_tumor: np.ndarray) -> dict[str, str]:
+    """Colour the groups. If the colours would run out, those with the fewest tumors, and then samples, get none."""
+    sizes = pd.DataFrame({"tumors": is_tumor, "samples": 1}).groupby(values.to_numpy()[: len(is_tumor)]).sum()
+    largest = sizes.sort_values(["tumors", "samples"], ascending=False, kind="stable").index[: len(COLORS)]
+    return dict(zip(sorted(largest), COLORS, strict=False))
+
+
+def _column(name: str, values: pd.Series, colors: Mapping[str, str]) -> dict[str, Any]:
     if _is_amount(values):
-        amounts = values.to_numpy(dtype=np.float64, na_value=np.nan)
-        known = amounts[np.isfinite(amounts)]
-        whole = bool((known % 1 == 0).all() and (np.abs(known) < 2**31).all())
-        return {"name": str(name), "values": pack(amounts, 1 if whole else None)}
+        return {"name": str(name), "values": pack_exact(values.to_numpy(dtype=np.float64, na_value=np.nan))}
     codes, levels = pd.factorize(values, sort=True)
-    return {"name": str(name), "levels": list(levels), "values": pack(np.where(codes < 0, np.nan, codes), 1)}
+    packed = pack(np.where(codes < 0, np.nan, codes), 1)
+    return {"name": str(name), "levels": list(levels), "colors": list(map(colors.get, levels)), "values": packed}
 
 
 def _query_annotation(query: Cohort, table: pd.DataFrame, results: Sequence[str]) -> pd.DataFrame:
@@ -80,13 +96,21 @@ def samples(cohort: Cohort, table: pd.DataFrame, query: Cohort | None, results: 
     if query is not None:
         own = _query_annotation(query, table, results).assign(**{cohort.batch_key: QUERY_KIND})
         table = pd.concat([table, own], ignore_index=True)
-    named_by = cohort.find_column(USUAL_NAME)
-    aliases = cohort.labels(named_by)[cohort.models].fillna("") if named_by else []
+    colors = {name: {} if _is_amount(table[name]) else _colors(table[name], cohort.is_tumor) for name in table}
+    colors |= {keys.pred(name): colors[name] for name in table}  # a call has the colour of what it names
+    names = [str(name) for part in cohorts for name in part.names]
+
+    def of_models(*headers: str) -> list[str]:
+        return list(cohort.labels(name)[cohort.models].fillna("")) if (name := cohort.find_column(headers)) else []
+
     return {
-        "names": [str(name) for part in cohorts for name in part.names],
-        "aliases": list(aliases),
+        "names": names,
+        "fingerprint": f"{zlib.crc32(repr(names).encode()):x}",
+        "aliases": of_models(*USUAL_NAME),
+        "accessions": list(filter(None, map(of_models, ACCESSIONS))),
+        "projects": dict(zip(PROJECTS, lineages_of(pd.Series(PROJECTS)).fillna(""), strict=True)),
         "isTumor": pack(cohort.is_tumor, 1),
-        "columns": [_column(name, table[name]) for name in table],
+        "columns": [_column(name, table[name], colors[name]) for name in table],
         "maps": [
             {"title": title, "places": pack(np.vstack([_places(part, key) for part in cohorts]))}
             for key, title in MAPS.items()

@@ -11,12 +11,13 @@ export function remembered(compute) {
   };
 }
 
-export async function unpackCodes({ text, width }) {
+export async function unpackCodes({ text, type }) {
   const characters = atob(text);
   const bytes = new Uint8Array(characters.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  return new { 1: Int8Array, 2: Int16Array, 4: Int32Array }[width](await new Response(stream).arrayBuffer());
+  const types = { i1: Int8Array, i2: Int16Array, i4: Int32Array, f4: Float32Array };
+  return new types[type](await new Response(stream).arrayBuffer());
 }
 
 export const unpack = remembered(async (packed) => {
@@ -32,10 +33,4 @@ export const isMissing = (value) => value === undefined || value === null || Num
 export function median(values) {
   const sorted = Float64Array.from(values).sort();
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
-/** Keep an even spread of at most `most` items. */
-export function thinned(items, most) {
-  const stride = Math.ceil(items.length / most);
-  return items.filter((_, i) => i % stride === 0);
 }

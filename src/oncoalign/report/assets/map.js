@@ -1,136 +1,117 @@
-// The map: one trace for each kind, rings around the open sample and its matches, and the groups' names.
+// Draw the map, and answer the mouse and fingers on it.
 
-import { content, median, range, remembered, unpack } from "./arrays.js";
-import { FAINT, sampleColors } from "./colors.js";
+import { remembered } from "./arrays.js";
 import { byId, element } from "./dom.js";
-import { describing, isTumor, kinds, models, nearestTumors, ownSamples, shownName, textOf, tumors, valueAt } from "./samples.js";
-import { clearChoice, openSample, select, state } from "./state.js";
-import { filePrefix } from "./table.js";
+import { layers, layout, traces } from "./figure.js";
+import { STAR_RADIUS } from "./map_names.js";
+import { maps, pixelsOf, writeZoom, zoomed } from "./places.js";
+import { describing, isOwn, kinds, ownSamples, shownName, textOf } from "./samples.js";
+import { addToSelection, adjust, clearChoice, enqueue, openSample, select, state } from "./state.js";
 
-const INK = "#22272e";
-const MODEL_SHAPES = [["circle", "●"], ["diamond", "◆"], ["square", "■"], ["triangle-up", "▲"], ["cross", "✚"]];
-const hasWebGL = Boolean(document.createElement("canvas").getContext("webgl"));
+const TRACE_TYPE = document.createElement("canvas").getContext("webgl") ? "scattergl" : "scatter";
 const mapElement = byId("map");
+const size = () => [mapElement.clientWidth, mapElement.clientHeight];
+// With no tool chosen, the mouse draws and a finger scrolls the page.
+let tool = null;
+// Whether Shift was held at the last press, and whether that was the second of a double click.
+let [adding, twice] = [false, false];
+let shown = {};
 
-/** The kinds in drawing order, each with its samples and its marker. */
-export const layers = [tumors, models, ownSamples].flatMap((side) =>
-  [...Map.groupBy(side, (sample) => valueAt(kinds, sample))].map(([name, samples], i) => {
-    if (side === tumors) return { name, samples, sign: "•", symbol: "circle", size: tumors.length > 4000 ? 3.5 : 5 };
-    const [symbol, sign] = side === models ? MODEL_SHAPES[i % MODEL_SHAPES.length] : ["star", "★"];
-    const size = side === ownSamples ? 16 : models.length > 500 ? 6.5 : 8;
-    return { name, samples, sign, symbol, size, outlined: true };
-  }),
-);
-
-function trace(samples, places, marker) {
-  const placed = samples.filter((sample) => !Number.isNaN(places[2 * sample]));
-  return {
-    type: hasWebGL ? "scattergl" : "scatter",
-    mode: "markers",
-    x: placed.map((sample) => places[2 * sample]),
-    y: placed.map((sample) => places[2 * sample + 1]),
-    customdata: placed,
-    hoverinfo: "none",
-    marker: marker(placed),
-  };
+/** Take one of the user's stars under the pointer, before whatever lies beneath it. */
+function pointedAt({ points, event }) {
+  const [box, pixel] = [mapElement.getBoundingClientRect(), pixelsOf(state, size())];
+  const { clientX, clientY } = event.changedTouches?.[0] ?? event;
+  const offset = (sample) => Math.hypot(pixel(sample)[0] + box.left - clientX, pixel(sample)[1] + box.top - clientY);
+  return ownSamples.filter((sample) => offset(sample) <= STAR_RADIUS).sort((a, b) => offset(a) - offset(b))[0] ?? points[0].customdata;
 }
 
-function layerTrace({ samples, symbol, size, outlined }, places, colors, chosen) {
-  const line = { color: INK, width: outlined ? 0.8 : 0 };
-  // The user's samples always stand out, and a kind with no value at all gives way to those that have one.
-  const isOwn = samples[0] >= isTumor.length;
-  const opacity = isOwn ? 1 : samples.every((sample) => colors[sample] === FAINT) ? 0.25 : outlined ? 0.95 : 0.7;
-  const points = trace(samples, places, (placed) => {
-    return { symbol, size, line, opacity, color: placed.map((sample) => colors[sample]) };
-  });
-  const selectedpoints = chosen && range(points.x.length).filter((i) => chosen.has(points.customdata[i]));
-  return { ...points, selectedpoints, unselected: { marker: { opacity: isOwn ? 1 : 0.15 } } };
-}
-
-function rings(samples, places, size, width) {
-  const marker = () => ({ size, color: "rgba(0,0,0,0)", line: { color: INK, width } });
-  return { ...trace(samples, places, marker), hoverinfo: "skip", unselected: { marker: { opacity: 1 } } };
-}
-
-/** plotly.js reads some HTML tags and entities in its labels. */
-const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-/** Name each group of tumors at its middle, the largest first, and leave out a name that would cover another. */
-function groupNames(column, places) {
-  if (!column.levels || column === kinds) return [];
-  const at = (axis) => (sample) => places[2 * sample + axis];
-  const placed = tumors.filter((sample) => !Number.isNaN(at(0)(sample)));
-  const [xScale, yScale] = [mapElement.clientWidth, mapElement.clientHeight].map((pixels, axis) => {
-    const values = places.filter((value, i) => i % 2 === axis && !Number.isNaN(value)).sort();
-    return (0.9 * pixels) / (values.at(-1) - values[0]);
-  });
-  const groups = [...Map.groupBy(placed, (sample) => valueAt(column, sample))].filter(([name]) => name);
-  const named = [];
-  for (const [name, samples] of groups.sort((a, b) => b[1].length - a[1].length)) {
-    const middle = [0, 1].map((axis) => median(samples.map(at(axis))));
-    const offset = (sample) => Math.hypot(at(0)(sample) - middle[0], at(1)(sample) - middle[1]);
-    const central = samples.reduce((a, b) => (offset(a) <= offset(b) ? a : b));
-    const [x, y] = [at(0)(central), at(1)(central)];
-    const covers = (other) =>
-      Math.abs(other.x - x) * xScale < 3.3 * (other.name.length + name.length) && Math.abs(other.y - y) * yScale < 17;
-    if (!named.some(covers)) named.push({ name, x, y });
-  }
-  const style = { showarrow: false, yshift: 16, borderpad: 0, bgcolor: "rgba(255,255,255,0.7)", font: { size: 11 } };
-  return named.map(({ name, x, y }) => ({ ...style, text: literal(name), x, y }));
-}
-
-function showTooltip({ points: [{ customdata: sample }], event }) {
+function showTooltip(hover) {
+  const sample = pointedAt(hover);
   const columns = [...new Set([kinds, ...describing, state.color])].filter((column) => textOf(column, sample));
   const lines = columns.map((column) => element("div", {}, `${column.name}: ${textOf(column, sample)}`));
   const tooltip = Object.assign(byId("tooltip"), { hidden: false });
   tooltip.replaceChildren(element("strong", {}, shownName(sample)), ...lines);
-  tooltip.style.left = `${event.clientX + 14}px`;
-  tooltip.style.top = `${Math.min(event.clientY + 14, innerHeight - tooltip.offsetHeight)}px`;
+  tooltip.style.left = `${Math.min(hover.event.clientX + 14, innerWidth - tooltip.offsetWidth)}px`;
+  tooltip.style.top = `${Math.min(hover.event.clientY + 14, innerHeight - tooltip.offsetHeight)}px`;
 }
+
+const hideTooltip = () => (byId("tooltip").hidden = true);
 
 const listenToMap = remembered((map) => {
   map.on("plotly_hover", showTooltip);
-  map.on("plotly_unhover", () => (byId("tooltip").hidden = true));
-  map.on("plotly_click", ({ points }) => openSample(points[0].customdata));
-  map.on("plotly_selected", (event) => {
-    if (!event?.lassoPoints && !event?.range) return;
-    const samples = [...new Set(event.points.map((point) => point.customdata))].sort((a, b) => a - b);
-    if (samples.length) select("your selection", samples);
-    else clearChoice();
+  map.on("plotly_unhover", hideTooltip);
+  map.on("plotly_click", (click) => {
+    if (adding) addToSelection([pointedAt(click)]);
+    else if (!twice) openSample(pointedAt(click));
   });
-  new ResizeObserver(() => {
-    const drawing = map.querySelector("svg");
-    if (drawing.clientWidth !== map.clientWidth || drawing.clientHeight !== map.clientHeight) Plotly.Plots.resize(map);
-  }).observe(map);
+  map.on("plotly_selected", (event) => {
+    if (!event?.lassoPoints) return;
+    const samples = event.points.map((point) => point.customdata);
+    if (adding) addToSelection(samples);
+    else if (samples.length) select(samples);
+    else clearChoice();
+    redrawMap(true); // wipes the outline, even if the selection is the same
+  });
+  map.on("plotly_relayout", (changes) => {
+    if ("xaxis.range[0]" in changes) adjust({ zoom: writeZoom([map.layout.xaxis.range, map.layout.yaxis.range]) });
+  });
+  new ResizeObserver(() => String(size()) !== String([map.layout.width, map.layout.height]) && redrawMap()).observe(map);
 });
 
-export async function drawMap({ color, layout, selection, sample, similarity }) {
-  const places = await unpack(content.samples.maps[layout].places);
-  const matches = (await nearestTumors(sample, similarity)).map((match) => match.index);
-  const opened = sample === null ? [] : [sample];
-  const chosen = selection && new Set([...selection.samples, ...opened, ...matches]);
-  const traces = layers.map((layer) => layerTrace(layer, places, sampleColors(color), chosen));
-  traces.splice(1, 0, rings(matches, places, 9, 1)); // over the tumors, and under the models
-  traces.push(rings(opened, places, 24, 2.5));
-  const look = {
-    xaxis: { visible: false },
-    yaxis: { visible: false },
-    margin: { l: 4, r: 4, t: 24, b: 20 },
-    font: { family: getComputedStyle(document.body).fontFamily, color: INK },
-    annotations: groupNames(color, places),
-    showlegend: false,
-    hovermode: "closest",
-    dragmode: mapElement.layout?.dragmode ?? "lasso",
-    selections: [],
-    selectionrevision: performance.now(),
-    uirevision: layout + 1, // keeps the zoom for as long as the map is the same
-  };
-  await Plotly.react(mapElement, traces, look, {
-    scrollZoom: true,
-    displayModeBar: true,
-    displaylogo: false,
-    modeBarButtons: [["lasso2d", "pan2d", "zoom2d", "autoScale2d", "toImage"]],
-    toImageButtonOptions: { filename: `${filePrefix}map`, scale: 3 },
+function redrawMap(afresh = false) {
+  enqueue(() => {
+    if (afresh) shown = {};
+    return drawMap(state);
   });
+}
+
+/** Say which marker is which kind, and what this map cannot show. */
+function drawCaption({ layout: number, sample }) {
+  const { has, title } = maps[number];
+  const drawn = layers.filter(({ samples }) => samples.some(has));
+  byId("shapes").textContent = drawn.map(({ sign, name }) => `${sign} ${name}`).join("\u2003");
+  const absent = [
+    ownSamples.length && !ownSamples.some(has) && `Your samples have a place only on the aligned map, not on the one ${title}.`,
+    sample !== null && !isOwn(sample) && !has(sample) && `${shownName(sample)} has no place on this map.`,
+  ].filter(Boolean);
+  Object.assign(byId("absent"), { hidden: !absent.length, textContent: absent.join(" ") });
+}
+
+export async function drawMap(view) {
+  drawCaption(view);
+  // Zooming keeps the traces, which plotly.js then need not draw anew.
+  const key = JSON.stringify([view.color.name, view.layout, view.similarity, view.sample, view.selection?.samples]);
+  if (key !== shown.key) shown = { key, traces: await traces(view, TRACE_TYPE) };
+  const [width, height] = size();
+  const look = { width, height, margin: { l: 0, r: 0, t: 0, b: 0 }, hovermode: "closest", dragmode: tool ?? "lasso", selections: [] };
+  const behaviour = { scrollZoom: true, displayModeBar: false, doubleClick: false, showTips: false };
+  await Plotly.react(mapElement, shown.traces, { ...layout(view, size()), ...look }, behaviour);
   listenToMap(mapElement);
+}
+
+export function startMap() {
+  const before = (type, listener) => byId("stage").addEventListener(type, listener, { capture: true, passive: true });
+  before("touchstart", () => ([adding, twice] = [false, false]));
+  before("mousedown", (event) => {
+    [adding, twice] = [event.shiftKey, event.detail > 1];
+    if (twice && !adding) clearChoice();
+  });
+  // plotly.js would take every swipe and turn of the wheel, even where the page has to scroll.
+  const pageScrolls = () => document.documentElement.scrollHeight > innerHeight;
+  before("touchstart", (event) => tool || event.stopPropagation());
+  before("wheel", (event) => pageScrolls() && !event.ctrlKey && !tool && event.stopPropagation());
+  addEventListener("scroll", hideTooltip);
+  for (const name of ["lasso", "pan"]) {
+    byId(name).onclick = () => {
+      tool = tool === name ? null : name;
+      for (const each of ["lasso", "pan"]) byId(each).ariaPressed = each === tool;
+      redrawMap();
+    };
+  }
+  byId("zoom-in").onclick = () => {
+    const { at, has } = maps[state.layout];
+    adjust({ zoom: zoomed(state, 0.5, state.sample !== null && has(state.sample) ? at(state.sample) : undefined) });
+  };
+  byId("zoom-out").onclick = () => adjust({ zoom: zoomed(state, 2) });
+  byId("whole").onclick = () => adjust({ zoom: null });
 }

@@ -1,9 +1,10 @@
 // The samples, known by their numbers: the cohort's first, then the user's own.
 
-import { content, isMissing, range, unpack } from "./arrays.js";
+import { content, isMissing, range, remembered, unpack } from "./arrays.js";
 
 export const { names } = content.samples;
 export const isTumor = await unpack(content.samples.isTumor);
+export const isOwn = (sample) => sample >= isTumor.length;
 export const tumors = range(isTumor.length).filter((i) => isTumor[i]);
 export const models = range(isTumor.length).filter((i) => !isTumor[i]);
 export const ownSamples = range(names.length).slice(isTumor.length);
@@ -14,11 +15,17 @@ for (const side of [tumors, models]) for (const [i, sample] of side.entries()) n
 
 export const aliases = new Map(content.samples.aliases.map((alias, i) => [models[i], alias]));
 export const shownName = (sample) => aliases.get(sample) || names[sample];
+/** The names and accession numbers that a sample has besides the one shown. */
+export function otherNames(sample) {
+  const accessions = isTumor[sample] === 0 ? content.samples.accessions.map((list) => list[numberInSide[sample]]) : [];
+  return [...new Set([names[sample], ...accessions])].filter((name) => name && name !== shownName(sample));
+}
 
-export const annotations = await Promise.all(
-  content.samples.columns.map(async (column) => ({ ...column, values: await unpack(column.values) })),
-);
-const annotationNamed = (name) => annotations.find((column) => column.name === name);
+const decoded = (columns) => Promise.all(columns.map(async (column) => ({ ...column, values: await unpack(column.values) })));
+export const annotations = await decoded(content.samples.columns);
+/** Columns that say which models carry a driver event. */
+export const events = await decoded(content.events);
+export const annotationNamed = (name) => annotations.find((column) => column.name === name);
 export const kinds = annotationNamed(content.roles.kind);
 export const labels = annotationNamed(content.roles.label);
 export const groupings = content.groupings.map(annotationNamed);
@@ -37,17 +44,25 @@ export function textOf(column, sample) {
   return column.levels || Number.isInteger(value) ? String(value) : String(Number(value.toPrecision(3)));
 }
 
+export const describe = (sample, columns) => columns.map((column) => textOf(column, sample)).filter(Boolean).join(", ");
 export const membersOf = (column, level) => range(names.length).filter((i) => column.values[i] === level);
+export const tumorsByLevel = remembered((column) => Map.groupBy(tumors, (tumor) => column.values[tumor]));
 
-/** Say what a sample was called as, if it was. */
-export function callOf(sample) {
-  const [call, confidence, unmatched] = ["call", "confidence", "unmatched"].map((role) =>
-    valueAt(annotationNamed(content.roles[role]), sample),
-  );
-  const annotated = valueAt(labels, sample);
-  const differs = Boolean(call && annotated) && annotated !== call;
-  return { call, confidence, annotated, differs, unmatched: unmatched === "True" };
+/** Name the labels that some tumors have, the commonest first: "pancreas", or "lung, skin, breast and 2 more". */
+export function labelsAmong(samples) {
+  const groups = [...Map.groupBy(samples, (sample) => valueAt(labels, sample))].filter(([name]) => name);
+  const found = groups.sort((a, b) => b[1].length - a[1].length).map(([name]) => name);
+  return found.slice(0, 3).join(", ") + (found.length > 3 ? ` and ${found.length - 3} more` : "");
 }
+
+/** Name a group with its tumors' label, since "adenocarcinoma" alone does not say of what. */
+export function groupTitle(column, level) {
+  if (column === kinds && tumorsByLevel(kinds).has(level)) return "all tumors";
+  const within = column === labels ? "" : labelsAmong(tumorsByLevel(column).get(level) ?? []);
+  return column.levels[level] + (within && ` (${within})`);
+}
+
+export const selectionTitle = ({ column, level, title }) => (column ? groupTitle(column, level) : title);
 
 /** List a sample's nearest others, from what `nearest` in _rankings.py packed. */
 export async function nearestOf(packed, row) {
@@ -60,7 +75,6 @@ export async function nearestOf(packed, row) {
 /** List the tumors that an open model, or one of the user's samples, resembles most. */
 export async function nearestTumors(sample, similarity) {
   if (sample === null || isTumor[sample]) return [];
-  const isOwn = sample >= isTumor.length;
-  const packed = isOwn ? content.query.tumors : content.similarities[similarity]?.nearest;
-  return packed ? nearestOf(packed, isOwn ? sample - isTumor.length : numberInSide[sample]) : [];
+  const packed = isOwn(sample) ? content.query.tumors : content.similarities[similarity]?.nearest;
+  return packed ? nearestOf(packed, isOwn(sample) ? sample - isTumor.length : numberInSide[sample]) : [];
 }

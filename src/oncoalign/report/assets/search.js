@@ -2,32 +2,44 @@
 
 import { content, remembered } from "./arrays.js";
 import { element } from "./dom.js";
-import { describing, kinds, labels, models, names, ownSamples, shownName, textOf, tumors } from "./samples.js";
-import { openSample, selectGroup } from "./state.js";
+import { showing } from "./places.js";
+import { annotations, describe, describing, groupTitle, kinds, labels, models, otherNames, ownSamples, shownName, tumors } from "./samples.js";
+import { openSample, selectGroup, state } from "./state.js";
+import { simplified } from "./text.js";
 
 const MOST_MATCHES = 12;
-
-/** Let "mcf7" find "MCF-7". */
-const simplified = (text) => text.toLowerCase().replace(/[\s\-_.]/g, "");
+/** A TCGA or TARGET barcode, once simplified: the patient, and the type of sample. What follows names the aliquot. */
+const BARCODE = /^(tcga\w{6}|target\d\d\w{6})\d\d/;
 
 const searchEntries = remembered(() => {
-  const entry = (title, detail, keys, choose) => ({ title, detail, keys: keys.map(simplified), choose });
-  const groups = [...new Set([...describing, kinds])].flatMap((column) =>
-    column.levels.map((name, level) => entry(name, column.name, [name], () => selectGroup(column, level))),
+  const { projects } = content.samples;
+  const entry = (title, detail, names, choose) => ({ title, detail, names, keys: names.map(simplified), choose });
+  const groups = [...new Set([...describing, kinds, ...annotations])].flatMap((column) =>
+    (column.levels ?? []).map((name, level) => {
+      const codes = Object.keys(projects).filter((code) => column === labels && projects[code] === name);
+      return entry(groupTitle(column, level), column.name, [name, ...codes, ...codes.map((code) => `TCGA-${code}`)], () => selectGroup(column, level, { zoom: null }));
+    }),
   );
   const samples = [...ownSamples, ...models, ...tumors].map((sample) => {
-    const detail = [kinds, labels].map((column) => textOf(column, sample)).filter(Boolean);
-    return entry(shownName(sample), detail.join(", "), [shownName(sample), names[sample]], () => openSample(sample));
+    const open = () => openSample(sample, showing(state, sample));
+    return entry(shownName(sample), describe(sample, [kinds, labels]), [shownName(sample), ...otherNames(sample)], open);
   });
   return [...groups, ...samples];
 });
 
-/** Put whole names first, then names that start with the text, then those that hold it. */
+/** Put names as typed first, then whole names, those that start with the text, and those that hold it. */
 function findMatches(text) {
   const wanted = simplified(text);
-  const tests = [(key) => key === wanted, (key) => key.startsWith(wanted), (key) => key.includes(wanted)];
-  const found = tests.flatMap((test) => searchEntries(content).filter((entry) => entry.keys.some(test)));
-  return [...new Set(found)].slice(0, MOST_MATCHES);
+  const [sample, patient] = BARCODE.exec(wanted) ?? [];
+  const tests = [
+    (key) => key === wanted,
+    (key) => key.startsWith(wanted),
+    (key) => key.includes(wanted),
+    (key) => sample && (key.startsWith(sample) || key === patient),
+  ];
+  const entries = searchEntries(content);
+  const found = tests.flatMap((test) => entries.filter(({ keys }) => keys.some(test)));
+  return [...new Set([...entries.filter(({ names }) => names[0] === text.trim()), ...found])].slice(0, MOST_MATCHES);
 }
 
 export function startSearch(input, list) {

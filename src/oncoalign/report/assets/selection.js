@@ -1,20 +1,20 @@
 // Rank the models for a selection made in the page, as get.rank_models does. A test holds the two together.
 
 import { range, remembered, rowOf, unpack, unpackCodes } from "./arrays.js";
-import { relativeDistances, verdictOf } from "./likeness.js";
+import { relativeDistances, verdictOf } from "./verdict.js";
 import { models, numberInSide } from "./samples.js";
 
 const RESAMPLES = 200;
 // More tumors than this are pooled at random into as many batches, and the batches are resampled.
 const MOST_BATCHES = 400;
 
-/** Make a reader of one tumor's scores, with NaN for an absent pair. See `pack_scores` in _arrays.py. */
-const scoreReader = remembered(async (pairs) => {
-  const [left, right, lowest] = await Promise.all([pairs.left, pairs.right, pairs.lowest].map(unpack));
-  const codes = await unpackCodes(pairs.remainder);
-  const [{ rank }, { step, missing }] = [pairs, pairs.remainder];
+/** Make a reader of one tumor's scores, with NaN for an absent pair: a product of two points, and perhaps a remainder. */
+const scoreReader = remembered(async ({ pairs, points }) => {
+  const [left, right, lowest] = await Promise.all([pairs.left ?? points, pairs.right, pairs.lowest].map(unpack));
+  const codes = pairs.remainder && (await unpackCodes(pairs.remainder));
+  const [rank, { step = 0, missing } = {}] = [right.length / models.length, pairs.remainder];
   const read = (row) => {
-    const scores = new Float64Array(rowOf(codes, row, models.length));
+    const scores = new Float64Array(codes ? rowOf(codes, row, models.length) : models.length);
     for (let m = 0; m < scores.length; m++) {
       let sum = scores[m] === missing ? NaN : scores[m] * step;
       for (let r = 0; r < rank; r++) sum += left[row * rank + r] * right[m * rank + r];
@@ -54,8 +54,9 @@ function resampledRanks(batches, candidates, error, draw) {
 }
 
 export async function rankSelection(similarity, selected) {
-  const { read, lowest } = await scoreReader(similarity.pairs);
+  const { read, lowest } = await scoreReader(similarity);
   const scored = selected.filter((tumor) => !Number.isNaN(lowest[numberInSide[tumor]]));
+  if (!scored.length) return [];
   const draw = randomDraws();
   const shuffled = scored.map((tumor) => [draw(2 ** 30), numberInSide[tumor]]).sort((a, b) => a[0] - b[0]);
   const batches = range(Math.min(scored.length, MOST_BATCHES)).map(() => new Float64Array(models.length));
@@ -73,14 +74,14 @@ export async function rankSelection(similarity, selected) {
   const order = bestFirst(range(models.length).filter((m) => hasScore[m]), totals);
   const resampled = resampledRanks(batches, order, scored.length * similarity.modelError, draw);
   const quantile = (m, share) => resampled[m][Math.round(share * (RESAMPLES - 1))];
-  const distances = scored.length ? await relativeDistances(similarity, scored, totals.map((t) => t / scored.length)) : [];
+  const distances = await relativeDistances(similarity, scored, totals.map((total) => total / scored.length));
   return order.map((m, place) => ({
     index: models[m],
     rank: place + 1,
     rank_low: Math.min(quantile(m, 0.025), place + 1),
     rank_high: Math.max(quantile(m, 0.975), place + 1),
-    similarity: totals[m] / scored.length,
-    distance: distances[m],
+    similarity: Number((totals[m] / scored.length).toFixed(4)),
+    distance: Number(distances[m].toFixed(4)),
     verdict: verdictOf(distances[m]),
   }));
 }

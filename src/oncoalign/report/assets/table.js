@@ -1,16 +1,21 @@
-// A table that sorts, filters and exports.
-// A column has a `name`, which is its key in each row and its heading in the export, and may have a `title`, a `help`,
-// a number of `digits`, a `cell` function that draws it, and `exportOnly`.
+// A table that sorts, filters and exports, and keeps its sorting and filter in the address.
+// A column has a `name`, which is its key in each row and its heading in the export. It may have a `title`, a `help`, a
+// number of `digits`, a `text` function that gives what is shown, a `cell` function that draws it, an `order` function
+// to sort by, a `className`, and the flags `exportOnly` and `filtered`.
 
-import { isMissing } from "./arrays.js";
-import { button, counted, element } from "./dom.js";
+import { isMissing, remembered } from "./arrays.js";
+import { button, controls, counted, element, fileName, oneTabStop } from "./dom.js";
+import { otherNames } from "./samples.js";
+import { address, adjust } from "./state.js";
+import { phrases, simplified } from "./text.js";
 
-const ROWS_AT_A_TIME = 50;
-export const filePrefix = document.body.dataset.simulated === "true" ? "simulated_" : "";
+const [MANY_ROWS, FEW_ROWS] = [50, 10];
+/** How far each table was unfolded and scrolled, for when the reader returns to it. */
+const positions = new Map();
 
 function csvField(value) {
   if (isMissing(value)) return "";
-  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(5)));
+  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(7)));
   // A spreadsheet runs a cell with such a start as a formula.
   const text = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
   return `"${text.replaceAll('"', '""')}"`;
@@ -22,67 +27,88 @@ export function exportTable(name, columns, rows) {
   const text = lines.map((line) => `${line.map(csvField).join(",")}\r\n`).join("");
   // The byte order mark tells spreadsheets that this is UTF-8.
   const href = URL.createObjectURL(new Blob(["\uFEFF", text], { type: "text/csv" }));
-  element("a", { href, download: `${filePrefix}${name.replace(/[^\p{L}\p{N}]+/gu, "_")}.csv` }).click();
+  element("a", { href, download: `${fileName(name)}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function tableCell(column, row) {
+const classesOf = ({ digits, className = "" }) => (digits === undefined ? className : `number ${className}`);
+
+function shownText(column, row) {
   const value = row[column.name];
-  const text = isMissing(value) ? "" : column.digits === undefined ? String(value) : value.toFixed(column.digits);
-  const className = column.digits === undefined ? "" : "number";
-  return element("td", { className, title: text }, text && column.cell ? column.cell(row) : text);
+  if (isMissing(value)) return "";
+  return column.text?.(row) ?? (column.digits === undefined ? String(value) : value.toFixed(column.digits));
 }
 
-/** Order rows by one column, with missing values last. */
-export function byColumn(name, direction) {
-  const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, "en", { numeric: true }) : a - b);
-  return ({ [name]: a }, { [name]: b }) =>
-    isMissing(a) || isMissing(b) ? isMissing(a) - isMissing(b) : direction * compare(a, b);
+function tableCell(column, row) {
+  const text = shownText(column, row);
+  return element("td", { className: classesOf(column), title: text }, text && column.cell ? column.cell(row) : text);
 }
 
-export function table(name, columns, rows) {
+/** Sort by what a column shows, with missing values last. */
+function sortedBy(rows, column, direction) {
+  const key = column.order ?? ((row) => (column.digits === undefined ? shownText(column, row) : row[column.name]));
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const [missing, known] = [true, false].map((wanted) => rows.filter((row) => isMissing(row[column.name]) === wanted));
+  const ordered = known.sort((a, b) => direction * (typeof key(a) === "string" ? compare(key(a), key(b)) : key(a) - key(b)));
+  return [...ordered, ...missing];
+}
+
+/** Make a filter that wants each phrase in some `filtered` column, or as the whole of a sample's accession number. */
+function rowFilter(columns, rows) {
+  const searched = columns.filter((column) => column.filtered);
+  const cellsOf = remembered((row) => searched.map((column) => simplified(shownText(column, row))));
+  const accessionsOf = remembered((row) => otherNames(row.index).map(simplified));
+  const has = (row, phrase) => cellsOf(row).some((text) => text.includes(phrase)) || accessionsOf(row).includes(phrase);
+  return (text) => {
+    const wanted = phrases(text, (phrase) => rows.some((row) => has(row, phrase)));
+    return rows.filter((row) => wanted.every((phrase) => has(row, phrase)));
+  };
+}
+
+/** `id` is the table's key in the address, and `name` that of its export. A `short` one shares its panel. */
+export function table({ id, name, columns, rows, short = false }) {
   const visible = columns.filter((column) => !column.exportOnly);
-  const body = element("tbody");
-  let [sorted, limit] = [rows, ROWS_AT_A_TIME];
-
-  function kept() {
-    const wanted = filter.value.trim().toLowerCase();
-    const matches = (value) => typeof value === "string" && value.toLowerCase().includes(wanted);
-    return wanted ? sorted.filter((row) => columns.some((column) => matches(row[column.name]))) : sorted;
-  }
+  const [filterKey, sortKey, filtered] = [`${id}.filter`, `${id}.sort`, rowFilter(visible, rows)];
+  const isShort = short || getComputedStyle(document.body).getPropertyValue("--stacked");
+  if (!positions.has(name)) positions.set(name, { limit: isShort ? FEW_ROWS : MANY_ROWS, top: 0 });
+  const position = positions.get(name);
+  let kept = rows;
 
   function draw() {
-    const all = kept();
+    kept = filtered(filter.value);
+    for (const [i, column] of visible.entries()) {
+      const direction = { [`+${column.name}`]: 1, [`-${column.name}`]: -1 }[address.get(sortKey)];
+      headings[i].ariaSort = { 1: "ascending", "-1": "descending" }[direction] ?? null;
+      if (direction) kept = sortedBy(kept, column, direction);
+    }
     const line = (row) => element("tr", {}, visible.map((column) => tableCell(column, row)));
-    body.replaceChildren(...all.slice(0, limit).map(line));
-    count.textContent = counted(all.length, "row");
-    more.hidden = all.length <= limit;
+    body.replaceChildren(...kept.slice(0, position.limit).map(line));
+    count.textContent = (kept.length < rows.length ? `${kept.length.toLocaleString("en")} of ` : "") + counted(rows.length, "row");
+    more.hidden = kept.length <= position.limit;
+  }
+
+  function set(key, value) {
+    adjust({ [key]: value });
+    draw();
+    scroller.scrollTop = 0;
   }
 
   const headings = visible.map((column, i) => {
-    const sort = () => {
-      const direction = headings[i].ariaSort === "ascending" ? -1 : 1;
-      for (const heading of headings) heading.ariaSort = null;
-      headings[i].ariaSort = direction > 0 ? "ascending" : "descending";
-      sorted = rows.toSorted(byColumn(column.name, direction));
-      draw();
-    };
-    const className = column.digits === undefined ? "" : "number";
-    return element("th", { className }, button(column.title ?? column.name, sort, { title: column.help ?? "" }));
+    const sort = () => set(sortKey, (headings[i].ariaSort === "ascending" ? "-" : "+") + column.name);
+    return element("th", { className: classesOf(column) }, button(column.title ?? column.name, sort, { title: column.help ?? "" }));
   });
-  const filter = element("input", { type: "search", placeholder: "Filter rows", ariaLabel: "Filter", oninput: draw });
-  const count = element("span", { className: "note" });
+  const filter = element("input", { type: "search", placeholder: "Filter rows", ariaLabel: "Filter", id: `${id}-filter` });
+  Object.assign(filter, { value: address.get(filterKey) ?? "", oninput: () => set(filterKey, filter.value) });
+  const [body, count] = [element("tbody"), element("span", { className: "note" })];
   const more = button("Show more", () => {
-    limit *= 4;
+    position.limit *= 4;
     draw();
   });
+  const grid = element("table", {}, element("thead", {}, oneTabStop(element("tr", {}, headings))), body);
+  const remember = () => scroller.isConnected && (position.top = scroller.scrollTop);
+  const scroller = element("div", { className: "scroller", onscroll: remember, onclick: remember }, grid, more);
   draw();
-  const save = button("Export CSV", () => exportTable(name, columns, kept()));
-  const grid = element("table", {}, element("thead", {}, element("tr", {}, headings)), body);
-  return element(
-    "div",
-    { className: "table" },
-    element("div", { className: "controls" }, filter, count, save),
-    element("div", { className: "scroller" }, grid, more),
-  );
+  requestAnimationFrame(() => (scroller.scrollTop = position.top));
+  const save = button("Export CSV", () => exportTable(name, columns, kept));
+  return element("div", { className: short ? "table short" : "table" }, controls(filter, count, save), scroller);
 }

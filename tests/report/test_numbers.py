@@ -1,138 +1,15 @@
-"""The report as a reader uses it, in headless Chromium."""
-
-import shutil
-from contextlib import contextmanager
+"""The page's rankings and tables hold what Python's do."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData
-from matplotlib.image import imread
 
 import oncoalign as oa
 
-sync_api = pytest.importorskip("playwright.sync_api", reason="the browser tests need playwright")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="the browser tests need chromium on PATH")
+from .reader import NO_WEBGL
 
-QUIET = ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
-NO_WEBGL = "HTMLCanvasElement.prototype.getContext = () => null"
 MARKUP = ["<script>", "</script>", "<b>x</b>", "=1+1", '<!--"&amp;,é']
-
-
-class Reader:
-    """Someone at the page, who waits for it to be drawn after each action."""
-
-    def __init__(self, page):
-        self.page, self.mouse = page, page.mouse
-
-    def wait(self):
-        self.page.wait_for_selector("body[aria-busy=false]")
-
-    def click(self, name, within="body"):
-        self.page.locator(within).get_by_role("button", name=name, exact=True).first.click()
-        self.wait()
-
-    def choose(self, menu, entry):
-        self.page.select_option(menu, label=entry)
-        self.wait()
-
-    def search(self, text, *keys):
-        self.page.fill("#search", text)
-        for key in (*keys, "Enter"):
-            self.page.keyboard.press(key)
-        self.wait()
-
-    def export(self, name="Export CSV", number=0):
-        with self.page.expect_download() as download:
-            self.page.get_by_role("button", name=name).nth(number).click()
-        self.file_name = download.value.suggested_filename
-        return pd.read_csv(download.value.path())
-
-    def pixel(self, point):
-        return self.page.evaluate(
-            """([x, y]) => {
-              const map = document.getElementById("map"), box = map.querySelector(".nsewdrag").getBoundingClientRect();
-              const share = (value, [low, high]) => (value - low) / (high - low);
-              return [box.left + box.width * share(x, map.layout.xaxis.range),
-                      box.bottom - box.height * share(y, map.layout.yaxis.range)];
-            }""",
-            [float(value) for value in point],
-        )
-
-    def lasso(self, left, right):
-        """Draw around the samples whose first coordinate lies between two values."""
-        corners = [self.pixel(point) for point in [(left, -0.9), (right, -0.9), (right, 0.9), (left, 0.9)]]
-        self.mouse.move(*corners[0])
-        self.mouse.down()
-        for corner in corners[1:]:
-            self.mouse.move(*corner)
-        self.mouse.up()
-        self.page.wait_for_selector("#group:has-text('your selection')")
-        self.wait()
-
-    def point_at(self, point):
-        self.mouse.move(*self.pixel(point))
-        self.page.wait_for_selector("#tooltip")
-        return self.page.inner_text("#tooltip")
-
-    def coloured_pixels(self, folder):
-        self.page.locator("#map").screenshot(path=folder / "map.png")
-        return (np.ptp(imread(folder / "map.png")[..., :3], axis=2) > 0.2).sum()
-
-
-@pytest.fixture(scope="module")
-def visit(tmp_path_factory):
-    """Open a page, and on leaving it check that it made no request and met no error."""
-
-    @contextmanager
-    def visit(text, before="", framed=False):
-        path = tmp_path_factory.mktemp("report") / "report.html"
-        path.write_text(text, encoding="utf-8")
-        page, requests, errors = browser.new_page(viewport={"width": 1280, "height": 720}), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.add_init_script(before)
-        page.goto(path.as_uri())
-        reader = Reader(page)
-        if framed:
-            page.frame_locator("iframe").locator("body[aria-busy=false]").wait_for()
-        else:
-            reader.wait()
-        yield reader
-        page.close()
-        assert [url for url in requests if not url.startswith("blob:")] == [path.as_uri()]
-        assert not errors
-
-    with sync_api.sync_playwright() as playwright:
-        flags = [*QUIET, "--enable-unsafe-swiftshader"]  # WebGL without a graphics card
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        yield visit
-
-
-@pytest.fixture(scope="module")
-def cohort(_aligned):
-    """A cohort whose map has one strip for each lineage, at 1, 2, ..., and its first model alone at (0, 1.5)."""
-    mdata = _aligned.copy()
-    oa.tl.pathway_similarity(mdata, gene_sets=mdata.uns["simulated"]["gene_sets"])
-    places = np.random.default_rng(0).uniform([-0.2, -0.7], [0.2, 0.7], (mdata.n_obs, 2))
-    places[:, 0] += mdata.obs["lineage"].cat.codes + 1
-    places[np.argmax(mdata.obs["kind"] != "tumor")], places[-1] = (0, 1.5), (0, -1.5)
-    mdata.obsm["X_umap"], mdata.obsm["X_umap_unaligned"] = places, places + 50
-    return mdata
-
-
-@pytest.fixture(scope="module")
-def _reader(visit, cohort):
-    with visit(oa.report.show(cohort).html) as reader:
-        yield reader
-
-
-@pytest.fixture
-def reader(_reader):
-    _reader.click("Clear")
-    _reader.choose("#similarity", "expression")
-    return _reader
 
 
 def assert_same_ranking(exported, expected):
@@ -147,9 +24,9 @@ def assert_same_ranking(exported, expected):
     return found, expected
 
 
-def test_the_map_is_drawn_with_webgl(reader, tmp_path):
+def test_the_map_is_drawn_with_webgl(reader, chromium_only):
     assert reader.page.evaluate("document.getElementById('map').data[0].type") == "scattergl"
-    assert reader.coloured_pixels(tmp_path) > 3000
+    assert reader.coloured_pixels() > 3000
     assert reader.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert "Simulated data" in reader.page.inner_text("header")
 
@@ -160,13 +37,13 @@ def test_the_overview_shows_the_gaps(reader, cohort):
     assert gaps["gap"].any()
     assert list(table["verdict"] != "good") == list(gaps["gap"])
     assert list(table["n_good"]) == list(gaps["n_good"])
-    assert reader.file_name == "simulated_best_models.csv"
+    assert reader.file_name == "simulated_best_models_by_expression.csv"
 
 
 @pytest.mark.parametrize(("score", "key"), [("expression", "similarity"), ("multi-omic", "pathway_similarity")])
 def test_a_group_is_ranked_as_in_python(reader, cohort, score, key):
     reader.click("sim_02", "#legend")
-    reader.choose("#group", "subtype: sim_01a")
+    reader.choose("#group", "subtype: sim_01a (sim_01)")
     reader.choose("#similarity", score)
     ranking = oa.get.rank_models(cohort, {"subtype": "sim_01a"}, key=key, groupby="subtype")
     found, expected = assert_same_ranking(reader.export(), ranking)
@@ -196,7 +73,7 @@ def test_a_click_shows_a_models_nearest_tumors(reader, cohort):
     reader.mouse.down()
     reader.mouse.up()
     reader.page.wait_for_selector(f"h2:has-text('{model}')")
-    found, expected = reader.export(), oa.get.nearest_tumors(cohort, model)
+    found, expected = reader.export(number=1), oa.get.nearest_tumors(cohort, model)
     assert list(found["tumor"]) == list(expected.index)
     np.testing.assert_allclose(found["similarity"], expected["similarity"], atol=1e-4)
 
@@ -219,7 +96,9 @@ def test_search_works_from_the_keyboard(reader, cohort):
 
 def test_tables_sort_and_filter(reader, cohort):
     reader.click("Calls")
-    reader.page.get_by_label("Filter").fill("UNMATCHED")
+    reader.page.select_option("#calls", index=2)
+    reader.wait()
+    reader.filter("UNMATCHED")
     reader.click("confidence")
     calls = oa.get.calls(cohort, "lineage").query("unmatched")
     table = reader.export()
@@ -232,8 +111,6 @@ def test_colours_and_maps_can_be_changed(reader, cohort):
     assert f"{cohort.obs['purity'].min():.3g}" in reader.page.inner_text("#legend")
     reader.choose("#layout", "before alignment")
     assert "kind: cell_line" in reader.point_at((50, 51.5))
-    reader.choose("#layout", "aligned")
-    reader.choose("#color", "lineage")
 
 
 def test_users_text_stays_text(visit, cohort):
@@ -253,6 +130,7 @@ def test_users_text_stays_text(visit, cohort):
         assert reader.point_at((0, 1.5)).startswith("<script>\nkind: <b>kind</b>")
         assert "◆ organoid" in reader.page.inner_text("#shapes")
         reader.search("=1+1")
+        reader.reload()  # the address holds the text too
         table = reader.export()
         guarded = {text.replace("=", "'=") for text in MARKUP}
         assert guarded <= set(table["model"]) & set(table["'=<b>label</b>"])
@@ -261,20 +139,7 @@ def test_users_text_stays_text(visit, cohort):
         assert (reader.page.locator("b").count(), reader.page.locator("script").count()) == (0, 4)
 
 
-def test_own_samples_are_shown_with_their_matches(visit, cohort):
-    query = AnnData(cohort["rna"].X[-3:], obs=pd.DataFrame(index=["a", "b", "mine"]), var=cohort["rna"].var[[]])
-    oa.tl.project(query, oa.tl.build_reference(cohort, labels="lineage"))
-    with visit(oa.report.show(cohort, query=query).html) as reader:
-        assert list(reader.export()["call"]) == list(query.obs["lineage_pred"])
-        stars = reader.page.evaluate("document.getElementById('map').data.find((t) => t.marker.symbol === 'star').x")
-        np.testing.assert_allclose(stars, query.obsm["X_umap"][:, 0], atol=1e-3)
-        reader.click("mine")
-        for number, kind in enumerate(["tumor", "cell_line"]):
-            best = oa.get.projected_similarity(query, kind=kind).loc["mine"].nlargest(25)
-            assert list(reader.export(number=number).iloc[:, 1]) == list(best.index)
-
-
-def test_a_thinned_similarity_with_no_labels_and_no_webgl(visit, cohort, tmp_path):
+def test_a_thinned_similarity_with_no_labels_and_no_webgl(visit, cohort):
     mdata = cohort.copy()
     oa.tl.similarity(mdata, keep=10)
     mdata.obs = mdata.obs[["kind"]]
@@ -282,7 +147,7 @@ def test_a_thinned_similarity_with_no_labels_and_no_webgl(visit, cohort, tmp_pat
         adata.obs = adata.obs[[]]
     with visit(oa.report.show(mdata).html, before=NO_WEBGL) as reader:
         assert reader.page.locator(".scatterlayer .point").count() == mdata.n_obs
-        assert reader.coloured_pixels(tmp_path) > 3000
+        assert reader.coloured_pixels() > 3000
         reader.lasso(0.5, 1.5)
         assert_same_ranking(reader.export(), oa.get.rank_models(mdata, np.abs(mdata.obsm["X_umap"][:, 0] - 1) < 0.5))
 
@@ -293,6 +158,8 @@ def test_a_cohort_too_large_for_a_lasso_says_so(visit, cohort, monkeypatch):
         reader.click("sim_01", "#legend")
         assert len(reader.export()) == 150
         reader.lasso(0.5, 1.5)
+        assert len(reader.export()) == 150  # the aligned points give every expression score
+        reader.choose("#similarity", "multi-omic")
         assert "too large" in reader.page.inner_text("#panel")
 
 
@@ -308,7 +175,7 @@ def test_small_groups_and_usual_names(visit, cohort, monkeypatch):
         assert reader.page.inner_text("h2") == f"MCF-700 {mdata.obs_names[700]}"
 
 
-def test_a_map_alone_works_in_a_notebook(visit, cohort):
+def test_a_map_alone_works_in_a_notebook(visit, cohort, chromium_only):
     adata = AnnData(obs=cohort.obs[["kind"]], obsm={"X_umap": cohort.obsm["X_umap"]})
     with visit(oa.report.show(adata)._repr_html_(), framed=True) as reader:
         frame = reader.page.frame_locator("iframe")

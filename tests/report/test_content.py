@@ -19,7 +19,7 @@ from oncoalign.report._arrays import pack, pack_scores
 
 
 def unpack(packed):
-    codes = np.frombuffer(zlib.decompress(base64.b64decode(packed["text"])), f"<i{packed['width']}")
+    codes = np.frombuffer(zlib.decompress(base64.b64decode(packed["text"])), f"<{packed['type']}")
     return np.where(codes == packed["missing"], np.nan, codes * packed["step"])
 
 
@@ -57,7 +57,7 @@ def test_scores_fit_their_room_and_keep_their_gaps(bits):
     scores = (rng.normal(size=(600, 8)) @ rng.normal(size=(8, 200)) + rng.normal(0, 0.1, (600, 200))).astype("f4")
     scores[3], scores[:, 5], scores[7, 9] = np.nan, np.nan, np.nan
     packed = pack_scores(scores, bits * scores.size / 8)
-    left, right = (unpack(packed[side]).reshape(-1, packed["rank"]) for side in ("left", "right"))
+    left, right = (unpack(packed[side]).reshape(n, -1) for side, n in zip(("left", "right"), scores.shape, strict=True))
     restored = left @ right.T + unpack(packed["remainder"]).reshape(scores.shape)
     np.testing.assert_allclose(restored, scores, atol=packed["remainder"]["step"] / 2 + 1e-5)
     assert packed["remainder"]["step"] < 0.1
@@ -154,3 +154,29 @@ def test_a_query_must_come_from_this_map(mapped):
     oa.tl.project(query, oa.tl.build_reference(mapped))
     with pytest.raises(ValueError, match="another map"):
         oa.report.show(mapped[10:], query=query)
+
+
+def test_the_page_takes_for_remote_what_python_warns_of(mapped, caplog):
+    query = mapped["rna"][-40:].copy()
+    for row, share in zip(query.X, np.linspace(0, 0.7, 40), strict=True):  # ever more genes out of step
+        row[: int(share * len(row))] = row[: int(share * len(row))][::-1].copy()
+    reference = oa.tl.build_reference(mapped)
+    oa.tl.project(query, reference)
+    remote = [
+        row["remote"] for row in content(oa.report.show(mapped, query=query, explain=False).html)["query"]["placements"]
+    ]
+    by_remoteness = query.obs.assign(remote=remote).sort_values("remoteness")
+    for is_remote, name in [
+        (False, by_remoteness.query("not remote").index[-1]),
+        (True, by_remoteness.query("remote").index[0]),
+    ]:
+        caplog.clear()
+        oa.tl.project(query[[name]].copy(), reference)
+        assert ("far from" in caplog.text) == is_remote
+
+
+def test_genes_are_named_only_where_wanted_and_never_for_a_patient_or_two(mapped):
+    assert content(oa.report.show(mapped, explain=False).html)["reasons"] is None
+    mapped.obs["arm"] = ["pair"] * 2 + ["rest"] * (mapped.n_obs - 2)
+    pairs = content(oa.report.show(mapped, groupby="arm").html)["reasons"]["pairs"]
+    assert {group for _, group, _ in pairs} == {"rest"}
