@@ -4,8 +4,7 @@ import { range } from "./arrays.js";
 import { calledLabels } from "./calls.js";
 import { annotationColumns, described, nameColumns } from "./columns.js";
 import { controls, menu, note } from "./dom.js";
-import { placementOf } from "./placement.js";
-import { isTumor, ownSamples } from "./samples.js";
+import { isTumor, ownSamples, placementOf } from "./samples.js";
 import { address, update } from "./state.js";
 import { table } from "./table.js";
 

@@ -7,11 +7,10 @@ import {
   nameColumns, RANK, SIMILARITY, similarityMenu, VERDICT,
 } from "./columns.js";
 import { controls, element, note, percent, summary } from "./dom.js";
-import { placementOf } from "./placement.js";
 import { rankingControls, rankingTable } from "./rank_panel.js";
 import { rankedGroups, ranking } from "./rankings.js";
 import {
-  annotations, describe, describing, isOwn, isTumor, kinds, names, nearestOf, nearestTumors, otherNames, shownName, textOf,
+  annotations, describe, describing, groupTitle, isOwn, isTumor, kinds, names, nearestOf, nearestTumors, otherNames, placementOf, shownName, textOf,
 } from "./samples.js";
 import { update } from "./state.js";
 import { table } from "./table.js";
@@ -22,10 +21,11 @@ const heading = (text) => element("h3", {}, text);
 function callSummary(sample, { column, callOf }) {
   const { call, confidence, annotated, differs, unmatched, onOffer } = callOf(sample);
   if (!call) return null;
-  if (unmatched) return summary("poor", `No ${column.name} fits: ${call} is only the least bad call.`);
+  const title = column.levels.includes(call) ? groupTitle(column, column.levels.indexOf(call)) : call;
+  if (unmatched) return summary("poor", `No ${column.name} fits: ${title} is only the least bad call.`);
   const sure = isMissing(confidence) ? "" : `, with ${percent(confidence)} confidence`;
   const though = differs ? `, though annotated as ${annotated}${onOffer ? "" : ", which no tumor here has"}` : "";
-  return summary(differs ? "fair" : "", `Its ${column.name} is called as ${call}${sure}${though}.`);
+  return summary(differs && onOffer ? "fair" : "", `Its ${column.name} is called as ${title}${sure}${though}.`);
 }
 
 const callSummaries = (sample) => calledLabels.map((calls) => callSummary(sample, calls));

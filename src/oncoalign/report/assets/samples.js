@@ -64,6 +64,9 @@ export function groupTitle(column, level) {
 
 export const selectionTitle = ({ column, level, title }) => (column ? groupTitle(column, level) : title);
 
+/** Give one of the user's samples' `correction`, `remoteness` and `coverage`, and whether it is too `remote`. */
+export const placementOf = (sample) => content.query.placements[sample - isTumor.length];
+
 /** List a sample's nearest others, from what `nearest` in _rankings.py packed. */
 export async function nearestOf(packed, row) {
   const [samples, scores] = await Promise.all([unpack(packed.samples), unpack(packed.scores)]);
