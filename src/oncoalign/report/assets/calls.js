@@ -13,8 +13,19 @@ export const calledLabels = content.calls.map(({ label, columns, suspects, inCoh
     const [differs, unmatched] = [Boolean(call && annotated) && annotated !== call, valueAt(flags, index) === "True"];
     const onOffer = tumorsByLevel(column).has(column.values[index]);
     const why = onOffer ? (isSuspect.has(index) ? "suspect" : "differs, weakly") : `no tumor has its ${label}`;
-    const remark = [unmatched && "unmatched", differs && (unmatched && onOffer ? "differs" : why)].filter(Boolean).join(", ");
-    return { index, call, confidence: valueAt(confidences, index), annotated, differs, unmatched, onOffer, remark: remark || undefined };
+    const remark = [unmatched && "unmatched", differs && (unmatched && onOffer ? "differs" : why)]
+      .filter(Boolean)
+      .join(", ");
+    return {
+      index,
+      call,
+      confidence: valueAt(confidences, index),
+      annotated,
+      differs,
+      unmatched,
+      onOffer,
+      remark: remark || undefined,
+    };
   }
   return { column, columns, suspects, inCohort, callOf };
 });

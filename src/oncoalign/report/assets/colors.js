@@ -14,7 +14,8 @@ function rampColor(share) {
   const place = share * (RAMP.length - 1);
   const below = Math.min(Math.floor(place), RAMP.length - 2);
   const channel = (stop, at) => parseInt(RAMP[stop].slice(at, at + 2), 16);
-  const mixed = (at) => Math.round(channel(below, at) + (place - below) * (channel(below + 1, at) - channel(below, at)));
+  const mixed = (at) =>
+    Math.round(channel(below, at) + (place - below) * (channel(below + 1, at) - channel(below, at)));
   return `rgb(${[1, 3, 5].map(mixed)})`;
 }
 
@@ -27,7 +28,8 @@ export const extremes = remembered(({ values }) => {
 
 export const sampleColors = remembered((column) => {
   const [low, high] = column.levels ? [] : extremes(column).map((sample) => column.values[sample]);
-  const color = (value) => (column.levels ? (column.colors[value] ?? OTHER) : rampColor((value - low) / (high - low || 1)));
+  const color = (value) =>
+    column.levels ? (column.colors[value] ?? OTHER) : rampColor((value - low) / (high - low || 1));
   return Array.from(column.values, (value) => (Number.isNaN(value) ? FAINT : color(value)));
 });
 

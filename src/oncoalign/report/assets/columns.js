@@ -13,7 +13,11 @@ export const groupLink = (column, level) => link(groupTitle(column, level), () =
 
 export const interval = (row) => (isMissing(row.rank_low) ? "" : `(${row.rank_low}–${row.rank_high})`);
 export const RANK = [
-  { name: "rank", digits: 0, cell: (row) => [String(row.rank), element("span", { className: "interval" }, interval(row))] },
+  {
+    name: "rank",
+    digits: 0,
+    cell: (row) => [String(row.rank), element("span", { className: "interval" }, interval(row))],
+  },
   ...["rank_low", "rank_high"].map((name) => ({ name, exportOnly: true })),
 ];
 export const SIMILARITY = { name: "similarity", help: "Higher is more alike.", digits: 3 };
@@ -38,11 +42,13 @@ export const DISTANCE = {
 };
 
 /** A similarity that gives no verdicts has no column for them on the screen. */
-export const ifJudged = (similarity, ...columns) => columns.map((column) => ({ ...column, exportOnly: Boolean(similarity.refusal) }));
+export const ifJudged = (similarity, ...columns) =>
+  columns.map((column) => ({ ...column, exportOnly: Boolean(similarity.refusal) }));
 
 /** Say in one line what the intervals and the verdicts mean. */
 export function glossary(similarity, { intervals = true } = {}) {
-  const ranks = "In brackets: where the rank would lie 95% of the time, with other such tumors and another laboratory's models. ";
+  const ranks =
+    "In brackets: where the rank would lie 95% of the time, with other such tumors and another laboratory's models. ";
   const verdicts = [
     [badge("good"), " about as similar to the tumors as they are to each other; "],
     [badge("fair"), " a little less; ", badge("poor"), " no stand-in."],
@@ -61,12 +67,21 @@ const OWN_COLUMNS = new Set([
 /** Keep an annotation apart from a table's own column of the same name. */
 const annotationKey = ({ name }) => (OWN_COLUMNS.has(name) ? `obs_${name}` : name);
 export const annotationColumns = (columns, more) =>
-  columns.map((column) => ({ name: annotationKey(column), title: column.name, filtered: true, className: "wide", ...more }));
+  columns.map((column) => ({
+    name: annotationKey(column),
+    title: column.name,
+    filtered: true,
+    className: "wide",
+    ...more,
+  }));
 
 /** The sample's name. The table shows a model's usual name, and the export has both.
  *  A narrow table has no room for columns of annotation, and shows those `about` the sample beneath its name. */
 export function nameColumns(title, about = []) {
-  const cell = (row) => [sampleLink(row.index), element("span", { className: "note narrow" }, describe(row.index, about))];
+  const cell = (row) => [
+    sampleLink(row.index),
+    element("span", { className: "note narrow" }, describe(row.index, about)),
+  ];
   const name = { name: title, filtered: true, text: (row) => shownName(row.index), cell };
   return aliases.size && title !== "tumor" ? [name, { name: "usual_name", exportOnly: true }] : [name];
 }
@@ -87,6 +102,8 @@ export function similarityMenu(chosen) {
 }
 
 /** With two scores, an export's name says which one it holds. */
-export const byScore = (name, similarity) => (content.similarities.length > 1 ? `${name} by ${similarity.title}` : name);
+export const byScore = (name, similarity) =>
+  content.similarities.length > 1 ? `${name} by ${similarity.title}` : name;
 
-export const NO_SIMILARITY = "There is no similarity to rank by. Run oa.tl.similarity(data), and write the report again.";
+export const NO_SIMILARITY =
+  "There is no similarity to rank by. Run oa.tl.similarity(data), and write the report again.";

@@ -8,7 +8,8 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
-export const button = (text, onclick, properties = {}) => element("button", { type: "button", onclick, ...properties }, text);
+export const button = (text, onclick, properties = {}) =>
+  element("button", { type: "button", onclick, ...properties }, text);
 export const note = (...children) => element("p", { className: "note" }, ...children);
 export const badge = (word) => word && element("span", { className: `badge ${word}` }, word);
 export const summary = (grade, ...words) => element("p", { className: `summary ${grade ?? ""}` }, ...words);

@@ -6,14 +6,21 @@ import { mapNames } from "./map_names.js";
 import { maps, rangesOf } from "./places.js";
 import { isOwn, kinds, models, nearestTumors, ownSamples, tumors, valueAt } from "./samples.js";
 
-const MODEL_SHAPES = [["circle", "●"], ["diamond", "◆"], ["square", "■"], ["triangle-up", "▲"], ["cross", "✚"]];
+const MODEL_SHAPES = [
+  ["circle", "●"],
+  ["diamond", "◆"],
+  ["square", "■"],
+  ["triangle-up", "▲"],
+  ["cross", "✚"],
+];
 /** No group has this colour. It marks the open sample, and the user's samples where they have no value. */
 const LOUD = "#e6007e";
 
 /** The kinds in drawing order, each with its samples and its marker. */
 export const layers = [tumors, models, ownSamples].flatMap((side) =>
   [...Map.groupBy(side, (sample) => valueAt(kinds, sample))].map(([name, samples], i) => {
-    if (side === tumors) return { name, samples, sign: "•", symbol: "circle", size: tumors.length > 4000 ? 3.5 : 5, edge: 0 };
+    if (side === tumors)
+      return { name, samples, sign: "•", symbol: "circle", size: tumors.length > 4000 ? 3.5 : 5, edge: 0 };
     if (side === ownSamples) return { name, samples, sign: "★", symbol: "star", size: 15, edge: 0.8 };
     const [symbol, sign] = MODEL_SHAPES[i % MODEL_SHAPES.length];
     return { name, samples, sign, symbol, size: models.length > 500 ? 6.5 : 8, edge: 0.8 };

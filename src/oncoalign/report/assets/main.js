@@ -24,7 +24,8 @@ const panels = [
 
 async function drawPanel(view) {
   const open = panels.find(({ id }) => id === view.tab) ?? panels[0];
-  const tab = ({ id, title }) => button(title, () => update({ tab: id }), { id: `tab-${id}`, ariaPressed: id === open.id });
+  const tab = ({ id, title }) =>
+    button(title, () => update({ tab: id }), { id: `tab-${id}`, ariaPressed: id === open.id });
   refill(byId("tabs"), panels.map(tab));
   oneTabStop(byId("tabs"));
   const hadFocus = byId("panel").contains(document.activeElement);

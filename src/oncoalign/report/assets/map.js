@@ -22,7 +22,10 @@ function pointedAt({ points, event }) {
   const [box, pixel] = [mapElement.getBoundingClientRect(), pixelsOf(state, size())];
   const { clientX, clientY } = event.changedTouches?.[0] ?? event;
   const offset = (sample) => Math.hypot(pixel(sample)[0] + box.left - clientX, pixel(sample)[1] + box.top - clientY);
-  return ownSamples.filter((sample) => offset(sample) <= STAR_RADIUS).sort((a, b) => offset(a) - offset(b))[0] ?? points[0].customdata;
+  return (
+    ownSamples.filter((sample) => offset(sample) <= STAR_RADIUS).sort((a, b) => offset(a) - offset(b))[0] ??
+    points[0].customdata
+  );
 }
 
 function showTooltip(hover) {
@@ -55,7 +58,9 @@ const listenToMap = remembered((map) => {
   map.on("plotly_relayout", (changes) => {
     if ("xaxis.range[0]" in changes) adjust({ zoom: writeZoom([map.layout.xaxis.range, map.layout.yaxis.range]) });
   });
-  new ResizeObserver(() => String(size()) !== String([map.layout.width, map.layout.height]) && redrawMap()).observe(map);
+  new ResizeObserver(() => String(size()) !== String([map.layout.width, map.layout.height]) && redrawMap()).observe(
+    map,
+  );
 });
 
 function redrawMap(afresh = false) {
@@ -71,7 +76,9 @@ function drawCaption({ layout: number, sample }) {
   const drawn = layers.filter(({ samples }) => samples.some(has));
   byId("shapes").textContent = drawn.map(({ sign, name }) => `${sign} ${name}`).join("\u2003");
   const absent = [
-    ownSamples.length && !ownSamples.some(has) && `Your samples have a place only on the aligned map, not on the one ${title}.`,
+    ownSamples.length &&
+      !ownSamples.some(has) &&
+      `Your samples have a place only on the aligned map, not on the one ${title}.`,
     sample !== null && !isOwn(sample) && !has(sample) && `${shownName(sample)} has no place on this map.`,
   ].filter(Boolean);
   Object.assign(byId("absent"), { hidden: !absent.length, textContent: absent.join(" ") });
@@ -83,7 +90,14 @@ export async function drawMap(view) {
   const key = JSON.stringify([view.color.name, view.layout, view.similarity, view.sample, view.selection?.samples]);
   if (key !== shown.key) shown = { key, traces: await traces(view, TRACE_TYPE) };
   const [width, height] = size();
-  const look = { width, height, margin: { l: 0, r: 0, t: 0, b: 0 }, hovermode: "closest", dragmode: tool ?? "lasso", selections: [] };
+  const look = {
+    width,
+    height,
+    margin: { l: 0, r: 0, t: 0, b: 0 },
+    hovermode: "closest",
+    dragmode: tool ?? "lasso",
+    selections: [],
+  };
   const behaviour = { scrollZoom: true, displayModeBar: false, doubleClick: false, showTips: false };
   await Plotly.react(mapElement, shown.traces, { ...layout(view, size()), ...look }, behaviour);
   listenToMap(mapElement);

@@ -26,12 +26,18 @@ const groupCentres = remembered((column) =>
   }),
 );
 
-const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
+const overlap = (a, b) =>
+  Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
 
 export function mapNames(view, size) {
   const pixel = pixelsOf(view, size);
   const inView = (sample) => pixel(sample).every((value, axis) => value >= 0 && value <= size[axis]);
-  const around = (sample, radius) => ({ x: pixel(sample)[0], y: pixel(sample)[1], width: 2 * radius, height: 2 * radius });
+  const around = (sample, radius) => ({
+    x: pixel(sample)[0],
+    y: pixel(sample)[1],
+    width: 2 * radius,
+    height: 2 * radius,
+  });
   const stars = ownSamples.filter(inView);
   const taken = stars.map((sample) => around(sample, STAR_RADIUS));
 
@@ -41,19 +47,35 @@ export function mapNames(view, size) {
     const [[x, y], width, height] = [pixel(sample), LETTER_WIDTH * name.length + 6, LINE_HEIGHT];
     const within = (value, half, axis) => Math.max(half, Math.min(size[axis] - half, value));
     const boxes = gaps.flatMap((gap) =>
-      [[0, -1], [0, 1], [1, 0], [-1, 0]].map(([across, down]) => ({
+      [
+        [0, -1],
+        [0, 1],
+        [1, 0],
+        [-1, 0],
+      ].map(([across, down]) => ({
         x: within(x + across * (gap + width / 2), width / 2, 0),
         y: within(y + down * (gap + height / 2), height / 2, 1),
         width,
         height,
       })),
     );
-    const box = boxes.find((each) => !taken.some((other) => overlap(each, other))) ?? (sample === view.sample && boxes[0]);
+    const box =
+      boxes.find((each) => !taken.some((other) => overlap(each, other))) ?? (sample === view.sample && boxes[0]);
     if (!box) return [];
     taken.push(box);
     const [atX, atY] = maps[view.layout].at(sample);
     const look = { showarrow: false, borderpad: 0, bgcolor: "rgba(255,255,255,0.75)", font: { size: 11 }, ...style };
-    return [{ ...look, text: literal(name), x: atX, y: atY, ax: box.x - x, ay: box.y - y, ...(look.showarrow || { xshift: box.x - x, yshift: y - box.y }) }];
+    return [
+      {
+        ...look,
+        text: literal(name),
+        x: atX,
+        y: atY,
+        ax: box.x - x,
+        ay: box.y - y,
+        ...(look.showarrow || { xshift: box.x - x, yshift: y - box.y }),
+      },
+    ];
   }
 
   const pointer = { showarrow: true, arrowhead: 0, arrowwidth: 1, arrowcolor: INK };

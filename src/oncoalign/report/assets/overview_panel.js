@@ -2,7 +2,16 @@
 
 import { content, remembered } from "./arrays.js";
 import {
-  annotationColumns, byScore, described, GROUP, glossary, ifJudged, NO_SIMILARITY, nameColumns, similarityMenu, VERDICT,
+  annotationColumns,
+  byScore,
+  described,
+  GROUP,
+  glossary,
+  ifJudged,
+  NO_SIMILARITY,
+  nameColumns,
+  similarityMenu,
+  VERDICT,
 } from "./columns.js";
 import { controls, note, summary } from "./dom.js";
 import { groupRanking, rankedGroups } from "./rankings.js";
@@ -14,9 +23,17 @@ const about = labels ? [labels] : [];
 const groupRows = remembered(async (similarity) => {
   const rows = (await rankedGroups(similarity)).map((group) => {
     const ranked = groupRanking(group);
-    const count = (verdict) => (similarity.refusal ? undefined : ranked.filter((row) => row.verdict === verdict).length);
+    const count = (verdict) =>
+      similarity.refusal ? undefined : ranked.filter((row) => row.verdict === verdict).length;
     const within = labelsAmong(tumorsByLevel(group.column).get(group.level));
-    return { ...ranked[0], ...group, grouped_by: group.column.name, within, n_good: count("good"), n_fair: count("fair") };
+    return {
+      ...ranked[0],
+      ...group,
+      grouped_by: group.column.name,
+      within,
+      n_good: count("good"),
+      n_fair: count("fair"),
+    };
   });
   return described(rows, "model", about);
 });

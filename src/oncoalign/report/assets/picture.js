@@ -10,7 +10,15 @@ import { isTumor, kinds, selectionTitle, shownName } from "./samples.js";
 const [SIDE, LEGEND_LINE, LETTER_WIDTH] = [800, 20, 7];
 
 /** A trace with no points, which only stands in the legend. */
-const entry = (name, marker, more) => ({ type: "scatter", mode: "markers", x: [null], y: [null], name: literal(name), marker, ...more });
+const entry = (name, marker, more) => ({
+  type: "scatter",
+  mode: "markers",
+  x: [null],
+  y: [null],
+  name: literal(name),
+  marker,
+  ...more,
+});
 
 function keys({ color: column, layout: number, sample }) {
   const under = (legendgroup, text) => ({ legendgroup, legendgrouptitle: { text: literal(text) } });
@@ -49,5 +57,11 @@ export async function savePicture(view, format) {
     layout: { ...layout(view, size), margin, title: { text, x: 0, xref: "paper" }, showlegend: true },
   };
   const [width, height] = [size[0] + margin.l + margin.r, size[1] + margin.t + margin.b];
-  await Plotly.downloadImage(figure, { format, width, height, scale: format === "png" ? 3 : 1, filename: fileName(`map by ${view.color.name}`) });
+  await Plotly.downloadImage(figure, {
+    format,
+    width,
+    height,
+    scale: format === "png" ? 3 : 1,
+    filename: fileName(`map by ${view.color.name}`),
+  });
 }

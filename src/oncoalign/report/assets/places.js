@@ -17,7 +17,11 @@ export const maps = await Promise.all(
 );
 
 export const rangesOf = ({ zoom, layout }) => zoom ?? maps[layout].whole;
-export const writeZoom = (ranges) => ranges.flat().map((value) => Number(value.toPrecision(6))).join("_");
+export const writeZoom = (ranges) =>
+  ranges
+    .flat()
+    .map((value) => Number(value.toPrecision(6)))
+    .join("_");
 
 /** Make a function that gives a sample's pixel, from the top left of a picture of this size. */
 export function pixelsOf(view, [width, height]) {
@@ -30,7 +34,9 @@ export function pixelsOf(view, [width, height]) {
 
 /** Write the zoom that has `centre` in its middle, and is `factor` times as wide as the view's. */
 export function zoomed(view, factor, centre = rangesOf(view).map(([low, high]) => (low + high) / 2)) {
-  return writeZoom(rangesOf(view).map(([low, high], axis) => [-1, 1].map((side) => centre[axis] + (side * factor * (high - low)) / 2)));
+  return writeZoom(
+    rangesOf(view).map(([low, high], axis) => [-1, 1].map((side) => centre[axis] + (side * factor * (high - low)) / 2)),
+  );
 }
 
 /** Give the change of address that brings a sample into view, if it is out of it. */

@@ -2,13 +2,35 @@
 
 import { content } from "./arrays.js";
 import {
-  aboutModels, annotationColumns, byScore, DISTANCE, described, glossary, ifJudged, link, NO_SIMILARITY, nameColumns, RANK,
-  SIMILARITY, sampleLink, similarityMenu, VERDICT,
+  aboutModels,
+  annotationColumns,
+  byScore,
+  DISTANCE,
+  described,
+  glossary,
+  ifJudged,
+  link,
+  NO_SIMILARITY,
+  nameColumns,
+  RANK,
+  SIMILARITY,
+  sampleLink,
+  similarityMenu,
+  VERDICT,
 } from "./columns.js";
 import { button, controls, counted, element, menu, note, summary } from "./dom.js";
 import { ranking } from "./rankings.js";
 import { allowedBy, restrictions } from "./restrictions.js";
-import { annotations, groupings, groupTitle, kinds, labels, labelsAmong, selectionTitle, tumorsByLevel } from "./samples.js";
+import {
+  annotations,
+  groupings,
+  groupTitle,
+  kinds,
+  labels,
+  labelsAmong,
+  selectionTitle,
+  tumorsByLevel,
+} from "./samples.js";
 import { selectGroup, update } from "./state.js";
 import { exportTable, table } from "./table.js";
 
@@ -17,23 +39,41 @@ export function rankingSummary(rows, similarity, restricted) {
   const [best] = rows;
   const name = [sampleLink(best.index), best.rank > 1 ? `, at rank ${best.rank}.` : "."];
   const none = restricted ? `None of these ${counted(rows.length, "model")}` : "No model";
-  if (!best.verdict) return summary("unknown", "The best ranked is ", name, ` ${similarity.refusal ?? "There is no verdict."}`);
+  if (!best.verdict)
+    return summary("unknown", "The best ranked is ", name, ` ${similarity.refusal ?? "There is no verdict."}`);
   if (best.verdict === "fair") return summary("fair", `${none} is good. The best ranked fair one is `, name);
-  if (best.verdict === "poor") return summary("poor", `${none} is a stand-in, not even the first. If the tumors are a mixed group, try a narrower one.`);
+  if (best.verdict === "poor")
+    return summary(
+      "poor",
+      `${none} is a stand-in, not even the first. If the tumors are a mixed group, try a narrower one.`,
+    );
   const good = rows.filter((row) => row.verdict === "good").length;
   const count = `${counted(good, "model")} of ${restricted ? "these " : ""}${rows.length.toLocaleString("en")}`;
-  return summary("good", `${count} ${good === 1 ? "is a good stand-in" : "are good stand-ins"}. The best ranked is `, name);
+  return summary(
+    "good",
+    `${count} ${good === 1 ? "is a good stand-in" : "are good stand-ins"}. The best ranked is `,
+    name,
+  );
 }
 
 /** Offer to keep only the models with some annotation or driver event, and list what was chosen. */
 function restrictionControls(only) {
   const set = (chosen) => update({ only: chosen.map(({ title }) => title) });
-  const offered = [...Map.groupBy(restrictions.filter((entry) => !only.includes(entry)), ({ column }) => column.heading ?? column.name)];
+  const offered = [
+    ...Map.groupBy(
+      restrictions.filter((entry) => !only.includes(entry)),
+      ({ column }) => column.heading ?? column.name,
+    ),
+  ];
   const option = (entry) => new Option(`${entry.text} (${entry.size})`, restrictions.indexOf(entry));
   const groups = offered.map(([label, entries]) => element("optgroup", { label }, entries.map(option)));
   const onchange = (event) => set([...only, restrictions[event.target.value]]);
   const choice = element("select", { id: "only", onchange }, new Option(only.length ? "and…" : "all", ""), groups);
-  const chip = (entry) => button(`${entry.title} ×`, () => set(only.filter((other) => other !== entry)), { className: "chip", title: "Remove" });
+  const chip = (entry) =>
+    button(`${entry.title} ×`, () => set(only.filter((other) => other !== entry)), {
+      className: "chip",
+      title: "Remove",
+    });
   return restrictions.length ? [element("label", {}, "Models", choice), only.map(chip)] : [];
 }
 
@@ -47,7 +87,10 @@ async function otherRanks(rows, similarity, selection) {
   const text = ({ difference }) => (difference > 0 ? `+${difference}` : String(difference));
   return [
     rows.map((row) => ({ ...row, [name]: ranks.get(row.index), difference: ranks.get(row.index) - row.rank })),
-    [{ name, digits: 0 }, { name: "difference", title: "diff.", digits: 0, help, text }],
+    [
+      { name, digits: 0 },
+      { name: "difference", title: "diff.", digits: 0, help, text },
+    ],
   ];
 }
 
@@ -57,7 +100,11 @@ export async function rankingTable(selection, view, { id = "rank", short = false
   if (!all) return [note("This cohort is too large for the page to hold every score. Use oa.get.rank_models.")];
   if (!all.length) return [note(`These tumors have no ${similarity.title} score.`)];
   const allowed = allowedBy(view.only);
-  const [rows, compared] = await otherRanks(all.filter((row) => allowed(row.index)), similarity, selection);
+  const [rows, compared] = await otherRanks(
+    all.filter((row) => allowed(row.index)),
+    similarity,
+    selection,
+  );
   if (!rows.length) return [summary("unknown", "No ranked model meets all these conditions. Remove one.")];
   const extra = (grouping?.parts ?? []).map((name) => ({ name, digits: 2, help: "The mean correlation in it." }));
   if (grouping?.rivals.length) {
@@ -68,7 +115,10 @@ export async function rankingTable(selection, view, { id = "rank", short = false
     ...[...RANK, ...nameColumns("model", aboutModels), ...ifJudged(similarity, VERDICT), ...compared],
     ...[...annotationColumns(aboutModels), SIMILARITY, ...ifJudged(similarity, DISTANCE), ...extra],
   ];
-  const name = byScore(["models", ...view.only.map(({ text }) => text), "for", selectionTitle(selection)].join(" "), similarity);
+  const name = byScore(
+    ["models", ...view.only.map(({ text }) => text), "for", selectionTitle(selection)].join(" "),
+    similarity,
+  );
   const error = grouping ? 0 : (similarity.pairs.remainder?.step ?? 0) / 2;
   return [
     rankingSummary(rows, similarity, view.only.length > 0),
@@ -81,17 +131,31 @@ export async function rankingTable(selection, view, { id = "rank", short = false
 
 /** Offer every group that was ranked beforehand. */
 function groupMenu(selection) {
-  const groups = groupings.flatMap((column) => column.levels.map((_, level) => [column, level]).filter(([, level]) => tumorsByLevel(column).has(level)));
+  const groups = groupings.flatMap((column) =>
+    column.levels.map((_, level) => [column, level]).filter(([, level]) => tumorsByLevel(column).has(level)),
+  );
   const title = (column, level) => (column === kinds ? "" : `${column.name}: `) + groupTitle(column, level);
   const titles = groups.map((group) => title(...group));
   let chosen = groups.findIndex(([column, level]) => column === selection?.column && level === selection.level);
-  if (chosen < 0) chosen = titles.push(selection?.column ? title(selection.column, selection.level) : (selection?.title ?? "choose a group")) - 1;
+  if (chosen < 0)
+    chosen =
+      titles.push(
+        selection?.column ? title(selection.column, selection.level) : (selection?.title ?? "choose a group"),
+      ) - 1;
   return menu("group", "Tumors", titles, chosen, (i) => groups[i] && selectGroup(...groups[i]));
 }
 
 function exportSamples(selection) {
-  const rows = described(selection.samples.map((index) => ({ index })), "sample", annotations);
-  exportTable(`samples in ${selectionTitle(selection)}`, [...nameColumns("sample"), ...annotationColumns(annotations)], rows);
+  const rows = described(
+    selection.samples.map((index) => ({ index })),
+    "sample",
+    annotations,
+  );
+  exportTable(
+    `samples in ${selectionTitle(selection)}`,
+    [...nameColumns("sample"), ...annotationColumns(annotations)],
+    rows,
+  );
 }
 
 export const rankingControls = (view) => [restrictionControls(view.only), similarityMenu(view.similarity)].flat();

@@ -23,7 +23,11 @@ export const rankedGroups = remembered(async (similarity) => {
   return (await Promise.all(groups)).flat();
 });
 
-export const groupRanking = ({ rowOf }) => models.map(rowOf).filter((row) => !isMissing(row.rank)).sort((a, b) => a.rank - b.rank);
+export const groupRanking = ({ rowOf }) =>
+  models
+    .map(rowOf)
+    .filter((row) => !isMissing(row.rank))
+    .sort((a, b) => a.rank - b.rank);
 
 const madeHere = new Map();
 
@@ -32,7 +36,10 @@ export async function ranking(similarity, { column, level, tumors }) {
   const group = (await rankedGroups(similarity)).find((each) => each.column === column && each.level === level);
   if (group) return { rows: groupRanking(group), grouping: group.grouping };
   if (madeHere.get(similarity)?.key !== String(tumors)) {
-    madeHere.set(similarity, { key: String(tumors), rows: similarity.pairs && (await rankSelection(similarity, tumors)) });
+    madeHere.set(similarity, {
+      key: String(tumors),
+      rows: similarity.pairs && (await rankSelection(similarity, tumors)),
+    });
   }
   return { rows: madeHere.get(similarity).rows };
 }

@@ -5,7 +5,13 @@ import { annotations, events, models } from "./samples.js";
 export const restrictions = [...events, ...annotations].flatMap((column) => {
   const counts = Map.groupBy(column.levels ? models : [], (model) => column.values[model]);
   return (column.levels ?? [])
-    .map((name, level) => ({ column, level, title: `${column.name}: ${name}`, text: name, size: counts.get(level)?.length ?? 0 }))
+    .map((name, level) => ({
+      column,
+      level,
+      title: `${column.name}: ${name}`,
+      text: name,
+      size: counts.get(level)?.length ?? 0,
+    }))
     .filter(({ size }) => size > 0 && size < models.length);
 });
 

@@ -3,14 +3,41 @@
 import { content, isMissing } from "./arrays.js";
 import { calledLabels } from "./calls.js";
 import {
-  aboutModels, annotationColumns, byScore, described, GROUP, glossary, groupLink, ifJudged, interval, link, NO_SIMILARITY,
-  nameColumns, RANK, SIMILARITY, similarityMenu, VERDICT,
+  aboutModels,
+  annotationColumns,
+  byScore,
+  described,
+  GROUP,
+  glossary,
+  groupLink,
+  ifJudged,
+  interval,
+  link,
+  NO_SIMILARITY,
+  nameColumns,
+  RANK,
+  SIMILARITY,
+  similarityMenu,
+  VERDICT,
 } from "./columns.js";
 import { controls, element, note, percent, summary } from "./dom.js";
 import { rankingControls, rankingTable } from "./rank_panel.js";
 import { rankedGroups, ranking } from "./rankings.js";
 import {
-  annotations, describe, describing, groupTitle, isOwn, isTumor, kinds, names, nearestOf, nearestTumors, otherNames, placementOf, shownName, textOf,
+  annotations,
+  describe,
+  describing,
+  groupTitle,
+  isOwn,
+  isTumor,
+  kinds,
+  names,
+  nearestOf,
+  nearestTumors,
+  otherNames,
+  placementOf,
+  shownName,
+  textOf,
 } from "./samples.js";
 import { update } from "./state.js";
 import { table } from "./table.js";
@@ -34,7 +61,9 @@ function matchTable(name, title, matches) {
   const about = title === "model" ? aboutModels : describing;
   const columns = [{ name: "rank", digits: 0 }, ...nameColumns(title, about), SIMILARITY, ...annotationColumns(about)];
   const rows = described(matches, title);
-  const body = rows.length ? table({ id: `${title}s`, name: `${title}s nearest to ${name}`, columns, rows, short: true }) : note("It has no such score.");
+  const body = rows.length
+    ? table({ id: `${title}s`, name: `${title}s nearest to ${name}`, columns, rows, short: true })
+    : note("It has no such score.");
   return [heading(`Nearest ${title}s`), body];
 }
 
@@ -51,12 +80,24 @@ async function modelSections(view) {
   const groups = (await rankedGroups(similarity)).map((group) => ({ ...group, ...group.rowOf(sample) }));
   const rows = groups.filter((row) => !isMissing(row.rank)).sort((a, b) => b.similarity - a.similarity);
   const closest = rows.find((row) => row.column === groups[0].column);
-  const selected = selection?.tumors.length && (await ranking(similarity, selection)).rows?.find((row) => row.index === sample);
+  const selected =
+    selection?.tumors.length && (await ranking(similarity, selection)).rows?.find((row) => row.index === sample);
   const isClosest = selected && closest?.column === selection.column && closest?.level === selection.level;
   const columns = [GROUP, ...RANK, ...ifJudged(similarity, VERDICT), SIMILARITY];
   return [
-    selected && standing(selected, selection.column ? groupLink(selection.column, selection.level) : link(selection.title, () => update({ tab: "rank" }))),
-    closest && !isClosest && standing(closest, [groupLink(closest.column, closest.level), `, the ${closest.column.name} that it resembles most`]),
+    selected &&
+      standing(
+        selected,
+        selection.column
+          ? groupLink(selection.column, selection.level)
+          : link(selection.title, () => update({ tab: "rank" })),
+      ),
+    closest &&
+      !isClosest &&
+      standing(closest, [
+        groupLink(closest.column, closest.level),
+        `, the ${closest.column.name} that it resembles most`,
+      ]),
     similarity.refusal && note(similarity.refusal),
     ...callSummaries(sample),
     glossary(similarity),
@@ -72,7 +113,11 @@ async function ownSections({ sample }) {
   const placed = `Corrected as ${correction}, from ${percent(coverage)} of the reference's genes. Its remoteness is ${remoteness.toFixed(1)}`;
   const nearModels = content.query.models ? await nearestOf(content.query.models, sample - isTumor.length) : [];
   return [
-    remote && summary("poor", `${placed}: it lies far from all that the reference has seen. Do not rely on its place, calls or matches.`),
+    remote &&
+      summary(
+        "poor",
+        `${placed}: it lies far from all that the reference has seen. Do not rely on its place, calls or matches.`,
+      ),
     ...callSummaries(sample),
     !remote && note(`${placed}; the reference's own samples have about 1.`),
     ...matchTable(names[sample], "tumor", await nearestTumors(sample)),
@@ -92,14 +137,29 @@ async function sections(view) {
 function facts(sample) {
   const said = calledLabels.flatMap(({ columns }) => columns);
   const known = annotations.filter((column) => textOf(column, sample) && !said.includes(column.name));
-  const fact = (column) => element("div", {}, element("dt", {}, column.name), element("dd", {}, textOf(column, sample)));
+  const fact = (column) =>
+    element("div", {}, element("dt", {}, column.name), element("dd", {}, textOf(column, sample)));
   return [heading("Annotation"), element("dl", {}, known.map(fact))];
 }
 
 export async function samplePanel(view) {
   const { sample } = view;
   if (sample === null) return [note("Click a point on the map or a name in a table, or search for a sample.")];
-  const title = element("h2", {}, shownName(sample), element("span", { className: "note" }, otherNames(sample).map((name) => ` ${name}`)));
+  const title = element(
+    "h2",
+    {},
+    shownName(sample),
+    element(
+      "span",
+      { className: "note" },
+      otherNames(sample).map((name) => ` ${name}`),
+    ),
+  );
   const menus = isTumor[sample] ? rankingControls(view) : !isOwn(sample) && similarityMenu(view.similarity);
-  return [controls(title, menus), note(describe(sample, [kinds, ...describing])), ...(await sections(view)), ...facts(sample)];
+  return [
+    controls(title, menus),
+    note(describe(sample, [kinds, ...describing])),
+    ...(await sections(view)),
+    ...facts(sample),
+  ];
 }

@@ -21,7 +21,8 @@ export function otherNames(sample) {
   return [...new Set([names[sample], ...accessions])].filter((name) => name && name !== shownName(sample));
 }
 
-const decoded = (columns) => Promise.all(columns.map(async (column) => ({ ...column, values: await unpack(column.values) })));
+const decoded = (columns) =>
+  Promise.all(columns.map(async (column) => ({ ...column, values: await unpack(column.values) })));
 export const annotations = await decoded(content.samples.columns);
 /** Columns that say which models carry a driver event. */
 export const events = await decoded(content.events);
@@ -44,7 +45,11 @@ export function textOf(column, sample) {
   return column.levels || Number.isInteger(value) ? String(value) : String(Number(value.toPrecision(3)));
 }
 
-export const describe = (sample, columns) => columns.map((column) => textOf(column, sample)).filter(Boolean).join(", ");
+export const describe = (sample, columns) =>
+  columns
+    .map((column) => textOf(column, sample))
+    .filter(Boolean)
+    .join(", ");
 export const membersOf = (column, level) => range(names.length).filter((i) => column.values[i] === level);
 export const tumorsByLevel = remembered((column) => Map.groupBy(tumors, (tumor) => column.values[tumor]));
 

@@ -3,7 +3,19 @@
 import { content, remembered } from "./arrays.js";
 import { element } from "./dom.js";
 import { showing } from "./places.js";
-import { annotations, describe, describing, groupTitle, kinds, labels, models, otherNames, ownSamples, shownName, tumors } from "./samples.js";
+import {
+  annotations,
+  describe,
+  describing,
+  groupTitle,
+  kinds,
+  labels,
+  models,
+  otherNames,
+  ownSamples,
+  shownName,
+  tumors,
+} from "./samples.js";
 import { openSample, selectGroup, state } from "./state.js";
 import { simplified } from "./text.js";
 
@@ -17,12 +29,22 @@ const searchEntries = remembered(() => {
   const groups = [...new Set([...describing, kinds, ...annotations])].flatMap((column) =>
     (column.levels ?? []).map((name, level) => {
       const codes = Object.keys(projects).filter((code) => column === labels && projects[code] === name);
-      return entry(groupTitle(column, level), column.name, [name, ...codes, ...codes.map((code) => `TCGA-${code}`)], () => selectGroup(column, level, { zoom: null }));
+      return entry(
+        groupTitle(column, level),
+        column.name,
+        [name, ...codes, ...codes.map((code) => `TCGA-${code}`)],
+        () => selectGroup(column, level, { zoom: null }),
+      );
     }),
   );
   const samples = [...ownSamples, ...models, ...tumors].map((sample) => {
     const open = () => openSample(sample, showing(state, sample));
-    return entry(shownName(sample), describe(sample, [kinds, labels]), [shownName(sample), ...otherNames(sample)], open);
+    return entry(
+      shownName(sample),
+      describe(sample, [kinds, labels]),
+      [shownName(sample), ...otherNames(sample)],
+      open,
+    );
   });
   return [...groups, ...samples];
 });

@@ -71,10 +71,17 @@ export async function rankSelection(similarity, selected) {
     addTo(totals, scores);
   });
 
-  const order = bestFirst(range(models.length).filter((m) => hasScore[m]), totals);
+  const order = bestFirst(
+    range(models.length).filter((m) => hasScore[m]),
+    totals,
+  );
   const resampled = resampledRanks(batches, order, scored.length * similarity.modelError, draw);
   const quantile = (m, share) => resampled[m][Math.round(share * (RESAMPLES - 1))];
-  const distances = await relativeDistances(similarity, scored, totals.map((total) => total / scored.length));
+  const distances = await relativeDistances(
+    similarity,
+    scored,
+    totals.map((total) => total / scored.length),
+  );
   return order.map((m, place) => ({
     index: models[m],
     rank: place + 1,

@@ -49,7 +49,9 @@ function sortedBy(rows, column, direction) {
   const key = column.order ?? ((row) => (column.digits === undefined ? shownText(column, row) : row[column.name]));
   const { compare } = new Intl.Collator("en", { numeric: true });
   const [missing, known] = [true, false].map((wanted) => rows.filter((row) => isMissing(row[column.name]) === wanted));
-  const ordered = known.sort((a, b) => direction * (typeof key(a) === "string" ? compare(key(a), key(b)) : key(a) - key(b)));
+  const ordered = known.sort(
+    (a, b) => direction * (typeof key(a) === "string" ? compare(key(a), key(b)) : key(a) - key(b)),
+  );
   return [...ordered, ...missing];
 }
 
@@ -81,9 +83,15 @@ export function table({ id, name, columns, rows, short = false }) {
       headings[i].ariaSort = { 1: "ascending", "-1": "descending" }[direction] ?? null;
       if (direction) kept = sortedBy(kept, column, direction);
     }
-    const line = (row) => element("tr", {}, visible.map((column) => tableCell(column, row)));
+    const line = (row) =>
+      element(
+        "tr",
+        {},
+        visible.map((column) => tableCell(column, row)),
+      );
     body.replaceChildren(...kept.slice(0, position.limit).map(line));
-    count.textContent = (kept.length < rows.length ? `${kept.length.toLocaleString("en")} of ` : "") + counted(rows.length, "row");
+    count.textContent =
+      (kept.length < rows.length ? `${kept.length.toLocaleString("en")} of ` : "") + counted(rows.length, "row");
     more.hidden = kept.length <= position.limit;
   }
 
@@ -95,9 +103,18 @@ export function table({ id, name, columns, rows, short = false }) {
 
   const headings = visible.map((column, i) => {
     const sort = () => set(sortKey, (headings[i].ariaSort === "ascending" ? "-" : "+") + column.name);
-    return element("th", { className: classesOf(column) }, button(column.title ?? column.name, sort, { title: column.help ?? "" }));
+    return element(
+      "th",
+      { className: classesOf(column) },
+      button(column.title ?? column.name, sort, { title: column.help ?? "" }),
+    );
   });
-  const filter = element("input", { type: "search", placeholder: "Filter rows", ariaLabel: "Filter", id: `${id}-filter` });
+  const filter = element("input", {
+    type: "search",
+    placeholder: "Filter rows",
+    ariaLabel: "Filter",
+    id: `${id}-filter`,
+  });
   Object.assign(filter, { value: address.get(filterKey) ?? "", oninput: () => set(filterKey, filter.value) });
   const [body, count] = [element("tbody"), element("span", { className: "note" })];
   const more = button("Show more", () => {
@@ -105,7 +122,9 @@ export function table({ id, name, columns, rows, short = false }) {
     draw();
   });
   const grid = element("table", {}, element("thead", {}, oneTabStop(element("tr", {}, headings))), body);
-  const remember = () => scroller.isConnected && (position.top = scroller.scrollTop);
+  const remember = () => {
+    if (scroller.isConnected) position.top = scroller.scrollTop;
+  };
   const scroller = element("div", { className: "scroller", onscroll: remember, onclick: remember }, grid, more);
   draw();
   requestAnimationFrame(() => (scroller.scrollTop = position.top));

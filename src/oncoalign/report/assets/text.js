@@ -1,7 +1,11 @@
 // Compare names as people type them.
 
 /** Drop case, accents, spaces and punctuation, so that "mcf7" finds "MCF–7". A plus tells ER+ from ER-. */
-export const simplified = (text) => text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}+]/gu, "") || text.trim();
+export const simplified = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}+]/gu, "") || text.trim();
 
 /** Split text into the longest runs of words that `occurs` accepts: "good luminal B" gives "good" and "luminalb". */
 export function phrases(text, occurs) {
