@@ -22,7 +22,7 @@ GENE_WORK, PATHWAY_WORK = 2e7, 4e9
 
 
 def _pairs(rankings: Mapping[str, pd.DataFrame], measured: pd.Index, cohort: Cohort) -> pd.DataFrame:
-    parts = []
+    parts: list[pd.DataFrame] = []
     for groupby, ranking in rankings.items():
         table = ranking.dropna(subset="rank").rename_axis(["group", "model"])[["rank", "similarity"]].reset_index()
         wanted = table["rank"] <= BEST_MODELS
@@ -57,7 +57,7 @@ def reasons(cohort: Cohort, rankings: Mapping[str, pd.DataFrame]) -> dict[str, A
     pairs = _pairs(rankings, rna.obs_names, cohort).head(int(GENE_WORK / rna.n_vars))
     if pairs.empty or len(rna) - cohort.is_tumor.sum() < 3:
         return None
-    kinds = {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}
+    kinds: dict[str, Any] = {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}
     found = {
         "pairs": pairs.assign(model=cohort.positions(pairs["model"])).to_numpy().tolist(),
         "genes": _named(partial(get.explain_genes, cohort.data, top=MOST_GENES, **kinds), pairs),
