@@ -59,3 +59,11 @@ def in_own_process(function, *arguments, env=None):
     command = [sys.executable, "-W", "ignore", "-c", code, json.dumps(arguments)]
     done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | (env or {}))
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def load_trials():
+    """Import the module of questions with known answers, which stands beside the yardstick."""
+    load_yardstick()
+    import trials
+
+    return trials

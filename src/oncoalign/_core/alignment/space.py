@@ -16,9 +16,9 @@ from oncoalign._core.arrays.blocks import is_lazy
 from oncoalign._core.linalg.pca import fix_signs
 
 #: A gene's gap between the sides counts this many times if it is higher in tumors, since normal cells can only add.
-HIGHER_IN_TUMORS = 8.0
+HIGHER_IN_TUMORS = 4.0
 #: How strongly the directions are shrunk in which tumors differ from their neighbours, and from their paired models.
-LOCAL_SHRINKAGE, PAIR_SHRINKAGE = 3.0, 1.5
+LOCAL_SHRINKAGE, PAIR_SHRINKAGE = 6.0, 1.5
 #: The broadest study sets the origin almost alone: a study's say grows with this power of its breadth.
 BREADTH_POWER = 3
 #: With no broad study, all samples share a part that none of them shows, with up to this many times their variance.

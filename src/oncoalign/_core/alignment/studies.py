@@ -11,7 +11,7 @@ from oncoalign._core.linalg.pca import fix_signs, pca, weighted_sums
 from oncoalign._core.stats.anova import summarize
 
 #: The model is fitted on the most variable genes, and on at most so many samples of a study.
-N_GENES, MOST_SAMPLES = 3000, 3000
+N_GENES, MOST_SAMPLES = 2000, 3000
 N_COMPONENTS = 70
 #: A study of this many samples counts half as much as a very large one.
 HALF_WEIGHT = 10
