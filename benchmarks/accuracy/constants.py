@@ -71,7 +71,7 @@ def verdicts():
         "uncorrected": itertools.product([0], np.arange(0.3, 1, 0.02)),
     }
     tables = {"default, as shipped": answers(asked, "default", SHARE, LEAST_SIMILARITY)}
-    for method, grid in grids.items():
+    for method, grid in ((method, list(grid)) for method, grid in grids.items()):
         candidates, chosen = [answers(asked, method, *limits) for limits in grid], []
         for number, question in enumerate(asked):
             others = np.array([not question["cohorts"] & other["cohorts"] for other in asked])
@@ -79,6 +79,8 @@ def verdicts():
             ties = np.flatnonzero(np.isclose(losses, np.min(losses)))
             chosen.append(candidates[ties[len(ties) // 2]].iloc[[number]])
         tables[f"{method}, cohorts left out"] = pd.concat(chosen)
+        best = np.argmin([1 - (f := figures(table))["found"] + f["false good"] for table in candidates])
+        print(f"Best limits on all questions, {method}:", np.round(grid[best], 2))
     sources = pd.Series([question["source"] for question in asked])
     for (name, table), source in itertools.product(tables.items(), sources.unique()):
         rows[source, name] = figures(table[sources == source])
@@ -89,10 +91,9 @@ def verdicts():
     )
 
 
-def evidence(scores, tumor_labels, truth, remoteness=1.0):
+def evidence(scores, tumor_labels, truth):
     classes, names = pd.factorize(tumor_labels.astype(str), sort=True)
     best, _, signs = classifier.evidence(scores, classes)
-    signs = np.column_stack([signs, np.log(np.maximum(remoteness, np.ones(len(signs))))])
     return pd.DataFrame(signs).assign(right=names[best] == truth.astype(str).to_numpy())
 
 
@@ -111,8 +112,7 @@ def confidence():
     for name in QUERIES:
         query = oa.tl.project(ad.AnnData(load(name).to_df()), reference, copy=True)
         scores = oa.get.projected_similarity(query, kind="tumor").to_numpy()
-        truth, remoteness = load(name).obs["lineage"], query.obs["remoteness"].to_numpy()
-        parts[f"{name}, projected", name] = evidence(scores, tcga.obs["lineage"], truth, remoteness)
+        parts[f"{name}, projected", name] = evidence(scores, tcga.obs["lineage"], load(name).obs["lineage"])
 
     def fit(tables):
         table = pd.concat(tables)  # by the root of its size, so that the largest cohort does not decide alone
@@ -148,7 +148,7 @@ def intervals():
         second = by_depmap_id(load(name))
         lines, genes = first.obs_names.intersection(second.obs_names), first.var_names.intersection(second.var_names)
         fits = [trials.fit(tcga, panel[lines, genes]) for panel in (first, second)]
-        for error in (0, 0.2, MODEL_ERROR, 0.4):
+        for error in (0, 0.15, MODEL_ERROR, 0.35):
             held, widths = [], []
             for lineage in ("skin", "breast", "colorectal", "lung", "lymphocyte", "pancreas"):
                 with mock.patch("oncoalign._data.trust.MODEL_ERROR", error):

@@ -6,6 +6,6 @@ GOOD, FAIR = 1.1, 1.25
 FARTHEST = 10.0
 #: Tumors ask for this share of their similarity to each other, but never for less than the second number: in a mixed
 #: bag of tumors every model would do.
-SHARE, LEAST_SIMILARITY = 0.75, 0.34
+SHARE, LEAST_SIMILARITY = 0.7, 0.32
 #: The standard deviation of a model's mean similarity between laboratories, over that of all similarities.
-MODEL_ERROR = 0.3
+MODEL_ERROR = 0.25

@@ -67,7 +67,8 @@ def project(
     Returns
     -------
     `obs["<label>_pred"]`, `obs["<label>_confidence"]`, `obs["<label>_unmatched"]`
-        As in :func:`classify`, for each of the reference's labels. The confidence falls with the remoteness.
+        As in :func:`classify`, for each of the reference's labels. The confidence falls with the remoteness,
+        and with missing genes.
     `obs["correction"]`, `obs["remoteness"]`
         The kind whose correction was used, and the distance from its mean: about 1 for a sample measured like the
         reference's, and up to 2 for another laboratory or platform.
@@ -125,7 +126,7 @@ def project(
     }
     # Without a broad study all similarities are high, and only their spread says anything.
     on_scale = similarity if is_broad(contents["studies"]) else _standardized(similarity, reference)
-    doubt = np.maximum(placed.remoteness, 1) ** 2
+    doubt = (np.maximum(placed.remoteness, 1) / placed.coverage) ** 2
     for label in contents["params"]["labels"]:
         voters = ((reference.obs[keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
         classes, class_names = pd.factorize(reference.obs[label].astype(str)[voters], sort=True)

@@ -18,6 +18,7 @@ from oncoalign._core.linalg.pca import fix_signs
 #: A gene's gap between the sides counts this many times if it is higher in tumors, since normal cells can only add.
 HIGHER_IN_TUMORS = 4.0
 #: How strongly the directions are shrunk in which tumors differ from their neighbours, and from their paired models.
+#: Those in which models differ from their neighbours are shrunk with strength 1.
 LOCAL_SHRINKAGE, PAIR_SHRINKAGE = 6.0, 1.5
 #: The broadest study sets the origin almost alone: a study's say grows with this power of its breadth.
 BREADTH_POWER = 3
@@ -97,7 +98,13 @@ def _places(
     priors = biology / breadths[:, None, None]
     precisions = np.linalg.inv(priors + leak * np.eye(len(normal)) + survey.is_tumor[:, None, None] * normal)
     centre = np.linalg.solve(precisions.sum(axis=0), np.einsum("sij,sj->i", precisions, means))
-    return np.einsum("sij,sj->si", priors @ precisions, means - centre), breadths / breadths.sum()
+    gains, gaps = priors @ precisions, means - centre
+    offsets = gaps - np.einsum("sij,sj->si", gains, gaps)
+    # Studies of one side share their normal cells or their culture, which the broadest shows if it is broad.
+    for side in (survey.is_tumor, ~survey.is_tumor):
+        broadest = np.argmax(breadths * side)
+        gaps[side & (np.arange(len(side)) != broadest)] -= _wide(survey)[broadest] * offsets[broadest]
+    return np.einsum("sij,sj->si", gains, gaps), breadths / breadths.sum()
 
 
 def _shrinking(nuisance: np.ndarray) -> np.ndarray:
@@ -152,8 +159,12 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     medians = [np.median(own.centred[evenly(len(own.rows), 200)], axis=0) for own in survey.studies]
     origin = breadths @ medians @ axes
 
-    nuisance = survey.side_mean(_wide(survey)[:, None, None] * local, tumors=True) / np.diag(among_tumors).mean()
-    metric = _shrinking(LOCAL_SHRINKAGE * nuisance)
+    patterns = _wide(survey)[:, None, None] * local
+    nuisance = LOCAL_SHRINKAGE * survey.side_mean(patterns, tumors=True) / np.diag(among_tumors).mean()
+    nuisance += survey.side_mean(patterns, tumors=False) / max(
+        np.diag(survey.side_mean(local, tumors=False)).mean(), 1e-9
+    )
+    metric = _shrinking(nuisance)
     vectors = [z + place - origin for z, place in zip(scores, places, strict=True)]
     pairs, nuisance = _pairs(survey, [directions(v @ metric) for v in vectors], k_tumors, k_models)
     metric = metric @ _shrinking(PAIR_SHRINKAGE * nuisance)
