@@ -115,9 +115,8 @@ def confidence():
         parts[f"{name}, projected", name] = evidence(scores, tcga.obs["lineage"], load(name).obs["lineage"])
 
     def fit(tables):
-        table = pd.concat(tables)  # by the root of its size, so that the largest cohort does not decide alone
-        weights = np.concatenate([np.full(len(one), len(one) ** -0.5) for one in tables])
-        return LogisticRegression(C=1e6, max_iter=10_000).fit(table.drop(columns="right"), table["right"], weights)
+        table = pd.concat(tables)
+        return LogisticRegression(C=1e6, max_iter=10_000).fit(table.drop(columns="right"), table["right"])
 
     model = fit(list(parts.values()))
     print("LOG_ODDS =", np.r_[model.intercept_, model.coef_[0]].round(1).tolist(), "\n")

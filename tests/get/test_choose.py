@@ -28,7 +28,7 @@ def planted(_aligned):
     centres = 0.8 * np.eye(4, 20)
     tumors = np.repeat(centres[:3], 40, axis=0) + 0.03 * rng.normal(size=(120, 20))
     models = centres[[0, 0, 1, 1, 3, 3]] + 0.003 * rng.normal(size=(6, 20))
-    models[2:4] *= [[0.8], [0.64]]
+    models[2:4] *= [[0.8], [0.6]]
     adata = with_scores(tumors @ models.T)
     adata.obsm["X_aligned"] = np.vstack([tumors, models])
     adata.uns = {"aligned": {"studies": _aligned.uns["aligned"]["studies"]}, "similarity": {"in_space": True}}

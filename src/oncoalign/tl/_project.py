@@ -126,7 +126,7 @@ def project(
     }
     # Without a broad study all similarities are high, and only their spread says anything.
     on_scale = similarity if is_broad(contents["studies"]) else _standardized(similarity, reference)
-    doubt = (np.maximum(placed.remoteness, 1) / placed.coverage) ** 2
+    doubt = np.maximum(placed.remoteness, 1) / placed.coverage
     for label in contents["params"]["labels"]:
         voters = ((reference.obs[keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
         classes, class_names = pd.factorize(reference.obs[label].astype(str)[voters], sort=True)
