@@ -1,9 +1,12 @@
+import tracemalloc
+
 import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.stats import linregress
 
 import oncoalign as oa
@@ -114,9 +117,10 @@ def test_tables_are_coherent_for_any_scores(n, m, gaps, seed):
     assert (ranked["rank_low"] <= ranked["rank"]).all() and (ranked["rank"] <= ranked["rank_high"]).all()
     assert len(oa.get.rank_models(adata, "t0")) == m
     models, tumors = oa.get.panel(adata, k=4)
-    assert models.index.is_unique and len(models) == min(4, len(ranked))
+    assert models.index.is_unique and len(models) <= 4 and (models["n_new"] > 0).all()
     assert models["n_new"].is_monotonic_decreasing and models["similarity"].is_monotonic_increasing
     assert models["coverage"].iloc[-1] == tumors["covered"].mean()
+    assert len(models) == 4 or tumors["covered"].all()  # without verdicts, every tumor has a model that covers it
     assert tumors.loc[tumors["covered"], "similarity"].notna().all()
 
 
@@ -134,11 +138,90 @@ def test_panel_spreads_over_the_groups_and_names_the_uncovered(planted):
     assert set(tumors.loc[tumors["lineage"] == "b", "model"]) == {"m2"}
 
 
+def test_a_panel_stops_when_no_model_helps(planted, caplog):
+    models = oa.get.panel(planted, k=5).models
+    assert list(models["verdict"]) == ["good", "good"]  # though no model is good for all three groups
+    for model, lineage in models["lineage"].items():
+        expected = oa.get.rank_models(planted, {"lineage": lineage}).loc[model, "distance"]
+        assert models.loc[model, "distance"] == pytest.approx(expected)
+    models, tumors = oa.get.panel(planted, {"lineage": "c"})
+    assert models.empty and "verdict" in models and not tumors["covered"].any() and "empty" in caplog.text
+
+
+def test_no_model_joins_a_panel_for_an_outlier(planted):
+    names = planted.obs_names
+    assert set(oa.get.panel(planted, names[:41]).models["lineage"]) == {"a"}
+    assert set(oa.get.panel(planted, names[:44]).models["lineage"]) == {"a", "b"}
+    assert set(oa.get.panel(planted, names[38:41]).models["lineage"]) == {"a", "b"}
+
+
+def test_without_verdicts_a_panel_says_so(planted, caplog):
+    planted.uns.clear()
+    models = oa.get.panel(planted).models
+    assert len(models) and models["verdict"].isna().all() and "no verdicts" in caplog.text
+
+
 def test_lines_from_one_patient_count_once(planted):
-    assert set(oa.get.panel(planted, {"lineage": "a"}, k=2).models.index) == {"m0", "m1"}
-    planted.obs["patient"] = [None] * 120 + ["p", "p", None, None, None, None]
-    chosen = set(oa.get.panel(planted, {"lineage": "a"}, k=6).models.index)
-    assert len(chosen) == 5 and len(chosen & {"m0", "m1"}) == 1
+    planted.obs["patient"] = [None] * 120 + ["p", "p", "p", None, None, None]
+    chosen = set(oa.get.panel(planted, k=6).models.index)
+    assert len(chosen & {"m0", "m1", "m2"}) == 1 and len(chosen) == 2 - ("m2" in chosen)
+
+
+def test_candidates_keep_their_verdicts(planted):
+    kept, everyone = ["m3", "m4", "m0"], oa.get.rank_models(planted, {"lineage": "b"})
+    table = oa.get.rank_models(planted, {"lineage": "b"}, models=kept)
+    same = table.columns.drop(["rank", "rank_low", "rank_high"])
+    pd.testing.assert_frame_equal(table[same], everyone.loc[everyone.index.isin(kept), same])
+    assert list(table["rank"]) == [1, 2, 3] and table["rank_high"].max() == 3
+    pd.testing.assert_frame_equal(oa.get.rank_groups(planted, models=kept).loc["b"], table)
+    assert oa.get.model_gaps(planted, models=kept).loc["b", ["gap", "model", "verdict"]].tolist() == [
+        True,
+        "m3",
+        "fair",
+    ]
+    assert oa.get.panel(planted, models=kept).models["verdict"].to_dict() == {"m0": "good", "m3": "fair"}
+
+
+def test_in_one_lineage_the_rival_is_not_that_lineage(planted):
+    planted.obs = planted.obs.assign(subtype=planted.obs["lineage"], lineage="breast")
+    assert set(oa.get.rank_models(planted, {"subtype": "a"})["rival"]) <= {"b", "c"}
+    assert set(oa.get.rank_models(planted, {"subtype": "a"}, groupby="lineage")["rival"]) == {"other"}
+
+
+def test_tables_show_usual_names_and_one_best_model(planted):
+    planted.obs["CellLineName"] = [None] * 120 + ["A-1", "A-2", "B-1", None, "Z", "Y"]
+    gaps, rankings = oa.get.model_gaps(planted), oa.get.rank_groups(planted)
+    assert gaps["model"].to_dict() == {group: rankings.loc[group].index[0] for group in "abc"}
+    assert gaps.loc["b", "name"] == "B-1" and list(rankings.loc["b"]["name"][:2]) == ["B-1", "m3"]
+    models, tumors = oa.get.panel(planted, {"lineage": "b"})
+    assert list(models["name"]) == ["B-1"] and set(tumors["name"]) == {"B-1"}
+    assert "name" not in oa.get.nearest_tumors(planted, "b1")
+    assert oa.pl.rank_models(rankings.loc["b"]).get_yticklabels()[0].get_text() == "B-1 (b)"
+
+
+@given(gaps=st.floats(0, 0.9), seed=st.integers(0, 999))
+def test_means_with_gaps_equal_a_plain_calculation(gaps, seed):
+    rng = np.random.default_rng(seed)
+    scores = np.where(rng.random((9, 7)) < gaps, np.nan, rng.normal(size=(9, 7)))
+    scores[:, 0] = rng.normal(size=9)
+    plain = np.where(np.isnan(scores), np.nanmin(scores, axis=1, keepdims=True), scores).mean(axis=0)
+    table = oa.get.rank_models(with_scores(scores)).sort_index()
+    np.testing.assert_allclose(table["similarity"], np.where(np.isnan(scores).all(axis=0), np.nan, plain), atol=1e-12)
+
+
+def test_a_thinned_similarity_is_never_made_dense():
+    n, rng = 6000, np.random.default_rng(0)
+    adata = ad.AnnData(obs=pd.DataFrame({"kind": ["tumor"] * n + ["line"] * n}, index=map(str, range(2 * n))))
+    adata.obs["lineage"] = rng.choice(list("abc"), 2 * n)
+    pairs = np.repeat(np.arange(n), 5), n + rng.integers(n, size=5 * n)
+    adata.obsp["similarity"] = sparse.csr_matrix((rng.random(5 * n, np.float32), pairs), shape=(2 * n, 2 * n))
+    tracemalloc.start()
+    for table in (oa.get.rank_models, oa.get.rank_groups, oa.get.model_gaps, oa.get.panel):
+        table(adata)
+    oa.get.nearest_tumors(adata, str(pairs[1][0]))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * n * n / 3
 
 
 def test_nearest_tumors(planted):
@@ -235,6 +318,11 @@ def test_real_breast_subtypes_get_breast_lines_of_their_subtype(yardstick):
         assert best["verdict"].iloc[0] == "good"
 
 
-def test_real_chromophobe_tumors_have_no_good_model(yardstick):
-    verdict = oa.get.model_gaps(real(yardstick.pan_cancer("gdsc")))["verdict"]
+def test_real_lineages_get_their_own_lines_or_none(yardstick):
+    mdata = real(yardstick.pan_cancer("gdsc"))
+    verdict = oa.get.model_gaps(mdata)["verdict"]
     assert verdict[["kidney_chromophobe", "skin", "colorectal", "breast"]].tolist() == ["poor", "good", "good", "good"]
+    melanoma = oa.get.panel(mdata, {"lineage": "skin"}).models
+    assert set(melanoma["lineage"]) == {"skin"} and melanoma["coverage"].iloc[-1] > 0.85
+    mixed = oa.get.panel(mdata, {"lineage": ["skin", "colorectal", "lymphocyte", "kidney_chromophobe"]}).models
+    assert set(mixed["lineage"]) == {"skin", "colorectal", "lymphocyte"} and (mixed["verdict"] <= "fair").all()

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -39,8 +39,6 @@ if TYPE_CHECKING:  # mudata ships no types, and a union with an untyped class ac
 
 else:
     Data = MuData | AnnData
-
-Selection: TypeAlias = str | Sequence[str] | Sequence[bool] | Mapping[str, Any] | np.ndarray | pd.Series | pd.Index
 
 
 @contextmanager
@@ -237,44 +235,6 @@ class Cohort:
     def alignment_of(self, key: str) -> str:
         """Return the alignment that a similarity or a map was made from; the usual one if it names none."""
         return self.params(key).get("alignment") or keys.ALIGNED
-
-    def select_tumors(self, selection: Selection | None) -> pd.Index:
-        """Return the tumors picked by a mask, names, one name, or a mapping of `obs` columns to values."""
-        picked = self.is_tumor if selection is None else self._mask(selection) & self.is_tumor
-        if not picked.any():
-            raise InputError("The selection holds no tumors.", "Check its names or values against {}.", "data.obs")
-        return self.names[picked]
-
-    def _mask(self, selection: Selection) -> np.ndarray:
-        if isinstance(selection, Mapping):
-            mask = np.ones(len(self.names), dtype=bool)
-            for name, values in selection.items():
-                column = self.labels(name)
-                wanted = [str(value) for value in (values if pd.api.types.is_list_like(values) else [values])]
-                known = sorted(column[self.is_tumor].dropna().unique())
-                wanted = one_spelling(pd.Series(wanted, dtype=object), column).tolist()
-                if unknown := [value for value in wanted if value not in known]:
-                    raise ValueError(f"No tumor has {name} {some(unknown)}. Choose from {some(known, 40)}.")
-                mask &= column.isin(wanted).to_numpy()
-            return mask
-        if isinstance(selection, str):
-            selection = [selection]
-        series = selection if isinstance(selection, pd.Series) else pd.Series(list(selection))
-        if pd.api.types.infer_dtype(series) != "boolean":
-            names = pd.Index(series.astype(str))
-            if len(unknown := names.difference(self.names)):
-                cure = "Give names from {}, or pick a group by a column."
-                raise InputError(f"No sample is named {some(unknown)}.", cure, "data.obs_names")
-            return self.names.isin(names)
-        flags = series.astype("boolean").to_numpy(dtype=bool, na_value=False)
-        if not isinstance(series.index, pd.RangeIndex):
-            return self.names.isin(series.index[flags])
-        if len(flags) != len(self.names):
-            raise ValueError(
-                f"The mask has {len(flags):,} entries, but there are {len(self.names):,} samples. "
-                "Give one entry for each row of `data.obs`, or a Series indexed by sample name."
-            )
-        return flags
 
 
 class Side(Rows):

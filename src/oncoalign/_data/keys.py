@@ -12,6 +12,7 @@ METH = "meth"
 METH_PROBES = "meth_probes"
 CNA = "cna"
 GISTIC = "gistic"
+MUT = "mut"
 
 COMBINE = "combine"
 KIND_CLUSTER = "kind_cluster"

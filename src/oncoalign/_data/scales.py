@@ -125,3 +125,17 @@ def check_gistic(rows: Rows, where: str) -> None:
         raise ValueError(
             f"{where} must hold GISTIC's calls, whole numbers from -2 to 2. Use its all_thresholded.by_genes table."
         )
+
+
+def _not_flags(block: np.ndarray) -> np.ndarray:
+    return np.count_nonzero((block != 0) & (block != 1) & ~np.isnan(block), keepdims=True)
+
+
+def check_mutations(rows: Rows, where: str) -> None:
+    """Refuse anything but 0, 1 and NaN."""
+    if rows.sum(_not_flags).any():
+        raise InputError(
+            f"The mutations of {where} must be 1 where a gene is mutated, 0 where it is not, and missing where it was "
+            "not sequenced, but there are other values.",
+            "Turn counts of mutations into 0 and 1, or give the MAF file itself.",
+        )

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._core.choice.scores import Scores, with_nan
 from oncoalign._data.cohort import Cohort
 from oncoalign._utils.checks import check_fits
 
@@ -50,7 +51,7 @@ def from_obsp(cohort: Cohort, key: str) -> pd.DataFrame:
     shape = (len(cohort.tumors), len(cohort.models))
     check_fits(4 * shape[0] * shape[1], f"The table of {key!r}", "Subset the data to the samples of interest.")
     scores = _whole_block(cohort, key, shape)
-    scores = _with_nan(stored_pairs(cohort, key)) if scores is None else scores.copy()
+    scores = with_nan(stored_pairs(cohort, key)) if scores is None else scores.copy()
     return pd.DataFrame(scores, index=cohort.tumors, columns=cohort.models, copy=False)
 
 
@@ -60,14 +61,18 @@ def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Callable[[], Ite
     scores: Any = stored_pairs(cohort, key) if whole is None else whole
     if of_models:
         scores = scores.T.tocsr() if whole is None else scores.T
-    dense = _with_nan if whole is None else np.ascontiguousarray
+    dense = with_nan if whole is None else np.ascontiguousarray
     return lambda: (dense(scores[part]) for part in row_slices(scores.shape[0], 4 * scores.shape[1]))
 
 
-def _with_nan(block: sparse.csr_matrix) -> np.ndarray:
-    scores = np.full(block.shape, np.nan, dtype=np.result_type(block.dtype, np.float32))
-    scores[np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr)), block.indices] = block.data
-    return scores
+def read_scores(cohort: Cohort, key: str) -> Scores:
+    """Return the stored scores for ranking, with no copy of a whole table and no dense form of a thinned one."""
+    whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
+    if whole is not None and not np.isnan(whole.sum()):
+        return Scores(whole)
+    pairs = stored_pairs(cohort, key).tocoo()
+    kept, dtype = ~np.isnan(pairs.data), np.result_type(pairs.dtype, np.float32)
+    return Scores(sparse.csr_matrix((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), pairs.shape, dtype))
 
 
 def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray | None:

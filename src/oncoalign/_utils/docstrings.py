@@ -27,7 +27,15 @@ SHARED = {
     "key_added": "key_added\n    The key under which the result is stored.",
     "tumors": (
         "tumors\n    The tumors to consider: a boolean mask, sample names, one name, or a mapping such as"
-        '\n    `{"lineage": "breast"}`. Models in a mask are ignored. By default all tumors.'
+        '\n    `{"lineage": "lung", "KRAS": "mutated"}`. Models in a mask are ignored. By default all tumors.'
+    ),
+    "models": (
+        "models\n    The models to choose from, given as tumors are, or by their usual names or ids in any spelling:"
+        '\n    `{"KRAS": "mutated"}` or `["MCF-7", "T47D"]`. Their verdicts stay the same. By default all models.'
+    ),
+    "drivers": (
+        "drivers\n    The genes whose mutations, amplifications and deletions count. By default about 170 well-known"
+        " ones."
     ),
     "screen": (
         "screen\n    Models by drugs or genes, as an AnnData or DataFrame. NaN marks what was not measured.\n"
@@ -42,6 +50,12 @@ SHARED = {
     "simulated_example": _SIMULATED,
     "small_example": _SIMULATED.replace("()", "(n_tumors=60, n_models=20, n_genes=300)"),
     "combat_example": _SIMULATED + '\n>>> oa.tl.rival_similarity(mdata, "combat")',
+    "mutated_example": (
+        ">>> import oncoalign as oa, pandas as pd\n"
+        '>>> tumors = pd.DataFrame({"TP53": [1, 1, 1, 0], "KRAS": [1, 1, 0, 0]}, index=["t1", "t2", "t3", "t4"])\n'
+        '>>> lines = pd.DataFrame({"TP53": [1, 0], "KRAS": [0, 1]}, index=["m1", "m2"])\n'
+        '>>> mdata = oa.pp.combine(tumor={"mut": tumors}, cell_line={"mut": lines})'
+    ),
     "aligned_example": _ALIGNED,
     "compared_example": _COMPARED,
     "classified_example": _COMPARED + '\n>>> oa.tl.classify(mdata, "lineage")',

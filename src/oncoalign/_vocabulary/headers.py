@@ -18,6 +18,11 @@ SAMPLE = (
 )
 #: The name by which a model is known, where samples are named by accession number.
 USUAL_NAME = ("name", "celllinename", "strippedcelllinename", "modelname")
+#: All that a model may be called by.
+MODEL_NAMES = (
+    *USUAL_NAME,
+    *("modelid", "depmapid", "sangermodelid", "ccleid", "cclename", "cellline", "cosmicid", "rrid", "cellosaurusid"),
+)
 PATIENT = ("patientid", "patient", "caseid", "bcrpatientbarcode")
 
 CHROM = ("chrom", "chromosome", "chr", "chromosomename", "chromosomescaffoldname", "seqnames", "seqname", "contig")

@@ -1,5 +1,7 @@
 from ._cohort import cohort as cohort
 from ._differential import differential as differential
+from ._drivers import driver_events as driver_events
+from ._drivers import driver_gaps as driver_gaps
 from ._explain import explain_genes as explain_genes
 from ._explain import explain_pathways as explain_pathways
 from ._gsea import gene_statistic as gene_statistic

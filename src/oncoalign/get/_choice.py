@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.choice.ranking import bootstrap_ranks, fill_gaps, mean_scores
-from oncoalign._data.cohort import Cohort, Selection
-from oncoalign._data.similarities import from_obsp
+from oncoalign._core.choice.ranking import bootstrap_ranks
+from oncoalign._data.cohort import Cohort
+from oncoalign._data.model_names import usual_names
+from oncoalign._data.selection import Selection, select_models, select_tumors
+from oncoalign._data.similarities import read_scores
 from oncoalign._data.trust import Judge
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
 from oncoalign._utils.verdict_limits import FAIR, GOOD
-from oncoalign._vocabulary import headers
 
 VERDICTS = ("good", "fair", "poor")
 #: Columns that help to recognise a sample, shown where the data has them.
@@ -23,17 +24,18 @@ ANNOTATION = ("lineage", "subtype")
 SMALLEST_RIVAL = 3
 
 
+def name_column(cohort: Cohort, samples: pd.Index) -> pd.DataFrame:
+    """Return the samples' usual names as the column `name`, or no column if no sample of their side has another."""
+    names = usual_names(cohort)
+    side = names[np.isin(cohort.is_tumor, cohort.is_tumor[cohort.names.isin(samples)])]
+    table = names.reindex(samples).to_frame()
+    return table if (side != side.index).any() else table.drop(columns="name")
+
+
 def annotation(cohort: Cohort, names: pd.Index) -> pd.DataFrame:
-    """Return the kind, lineage and subtype of the named samples, as far as they are known."""
-    wanted = dict.fromkeys((cohort.batch_key, *ANNOTATION, cohort.find_column(headers.USUAL_NAME)))
-    columns = [name for name in wanted if name and cohort.has_column(name)]
-    return pd.DataFrame({name: cohort.column(name).loc[names] for name in columns}, index=names)
-
-
-def check_model(cohort: Cohort, model: str) -> None:
-    """Refuse anything but the name of one model."""
-    if not isinstance(model, str) or model not in cohort.models:
-        raise ValueError(f"`model` must be the name of one model, such as {some(cohort.models, 3)}, not {model!r}.")
+    """Return the usual name, kind, lineage and subtype of the named samples, as far as they are known."""
+    columns = [name for name in (cohort.batch_key, *ANNOTATION) if cohort.has_column(name)]
+    return name_column(cohort, names).assign(**{name: cohort.column(name).loc[names] for name in columns})
 
 
 def graded(distance: pd.Series) -> pd.Series:
@@ -62,13 +64,13 @@ class GroupMeans(NamedTuple):
 
 
 class Choice:
-    """One similarity, read once, from which models are ranked for any number of tumor selections."""
+    """One similarity, read once, from which the candidate models are ranked for any number of tumor selections."""
 
-    def __init__(self, cohort: Cohort, key: str) -> None:
-        self.cohort, self.key = cohort, key
-        table = from_obsp(cohort, key)
-        self.scores, self.tumors, self.models = table.to_numpy(), table.index, table.columns.rename("model")
-        self.scored = ~np.isnan(np.fmax.reduce(self.scores, axis=1))
+    def __init__(self, cohort: Cohort, key: str, models: Selection | None = None) -> None:
+        self.cohort, self.key, self.scores = cohort, key, read_scores(cohort, key)
+        self.tumors, self.scored = cohort.tumors, self.scores.scored
+        self.models = select_models(cohort, models).rename("model")
+        self.columns = cohort.models.get_indexer(self.models)
 
     @cached_property
     def judge(self) -> Judge:
@@ -81,11 +83,11 @@ class Choice:
     @cached_property
     def model_error(self) -> float:
         """See :meth:`Judge.model_error`."""
-        return self.judge.model_error(self.scores)
+        return self.judge.model_error(self.scores.values)
 
     def select(self, tumors: Selection | None) -> np.ndarray:
         """Return a mask, over all tumors, of the selected ones that have a score."""
-        selected = self.tumors.isin(self.cohort.select_tumors(tumors))
+        selected = self.tumors.isin(select_tumors(self.cohort, tumors))
         if not (selected & self.scored).any():
             raise InputError(
                 f"The similarity {self.key!r} has no score for the selected tumors ({some(self.tumors[selected], 3)}).",
@@ -98,8 +100,7 @@ class Choice:
 
     def rank(self, selected: np.ndarray) -> pd.DataFrame:
         """Return each model's rank, mean similarity and number of scored tumors, best first."""
-        block = self.scores[selected]
-        means, counts = fill_gaps(block).mean(axis=0, dtype=np.float64), (~np.isnan(block)).sum(axis=0)
+        means, counts = self.scores.means(selected)[0, self.columns], self.scores.counts(selected)[self.columns]
         table = pd.DataFrame({"similarity": np.where(counts, means, np.nan), "n_tumors": counts}, index=self.models)
         table = table.sort_values(["similarity", "n_tumors"], ascending=False, kind="stable")
         table.insert(0, "rank", pd.Series(range(1, len(table) + 1), table.index, "Int64").where(table["n_tumors"] > 0))
@@ -110,6 +111,15 @@ class Choice:
         distance = pd.Series(self.judge.of_group(means.to_numpy(), selected), means.index)
         return pd.DataFrame({"distance": distance, "verdict": graded(distance)})
 
+    def best(self, selected: np.ndarray, among: pd.Index | None = None) -> dict[str, Any]:
+        """Count the good and the fair models for some tumors, and describe the first of their ranking."""
+        table = self.rank(selected).drop(columns="n_tumors").dropna(subset="rank")
+        table = table.join(self.verdicts(table["similarity"], selected))
+        table = table if among is None else table[table.index.isin(among)]
+        counts = table["verdict"].value_counts()
+        row = {} if self.judge.refusal else {"n_good": counts["good"], "n_fair": counts["fair"]}
+        return row if table.empty else {**row, "model": table.index[0], **table.iloc[0]}
+
     def groups(self, groupby: str) -> Iterator[tuple[str, np.ndarray]]:
         """Yield each value of a column, in order, with a mask of its tumors that have a score."""
         codes, names = pd.factorize(self.cohort.labels(groupby)[self.cohort.is_tumor].where(self.scored), sort=True)
@@ -119,7 +129,13 @@ class Choice:
         """Average the scores of the masked tumors in each group. Those with no label are one more group."""
         labels = self.cohort.labels(groupby)[self.cohort.is_tumor] if groupby else pd.Series(None, self.tumors, object)
         codes, names = pd.factorize(labels[tumors], use_na_sentinel=False)
-        return GroupMeans(names, np.bincount(codes), mean_scores(self.scores, tumors, codes))
+        return GroupMeans(names, np.bincount(codes), self.scores.means(tumors, codes)[:, self.columns])
+
+    def rivals(self, selected: np.ndarray, groupby: str | None) -> GroupMeans:
+        """Average the other tumors in their groups. A label that all tumors share makes no groups."""
+        columns = [groupby] if groupby else filter(self.cohort.has_column, ANNOTATION)
+        dividing = (name for name in columns if self.cohort.labels(name)[self.tumors[self.scored]].nunique() > 1)
+        return self.group_means(self.scored & ~selected, next(dividing, None))
 
     @cached_property
     def _model_annotation(self) -> pd.DataFrame:
@@ -130,8 +146,8 @@ class Choice:
         table = self.rank(selected)
         ranks = table["rank"].dropna()
         by_name = np.flatnonzero(selected)[np.argsort(self.tumors[selected])]  # so that their order cannot matter
-        block = fill_gaps(self.scores[by_name]).take(self.models.get_indexer(ranks.index), axis=1)
-        low, high = bootstrap_ranks(block, self.model_error, n_boot, seed)
+        block = self.scores.excess[by_name][:, self.cohort.models.get_indexer(ranks.index)]
+        low, high = bootstrap_ranks(block, self.model_error, n_boot, seed) if len(ranks) else (ranks, ranks)
         interval = pd.DataFrame({"rank_low": np.minimum(low, ranks), "rank_high": np.maximum(high, ranks)})
         rival = rivals.closest(self.models)
         parts = [
@@ -142,3 +158,16 @@ class Choice:
             self._model_annotation,
         ]
         return pd.concat([part.reindex(table.index) for part in parts], axis=1)
+
+
+def best_models(cohort: Cohort, rows: dict[str, dict[str, Any]], first: list[str]) -> pd.DataFrame:
+    """Make a table of the results of :meth:`Choice.best`, with the counts named in `first` before them."""
+    counts = [*first, "n_good", "n_fair"]
+    table = pd.DataFrame(list(rows.values()), list(rows), [*counts, "model", "rank", "similarity", "distance"])
+    table = table.astype(
+        {"n_good": "Int64", "n_fair": "Int64", "rank": "Int64", "similarity": float, "distance": float}
+    )
+    for name, column in name_column(cohort, cohort.models).items():
+        table.insert(len(counts) + 1, name, table["model"].map(column))
+    table.insert(0, "gap", table["n_good"] == 0)
+    return table.assign(verdict=graded(table["distance"]))

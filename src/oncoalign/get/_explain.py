@@ -11,12 +11,13 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.choice.contrasts import contrasts, without
 from oncoalign._core.stats.anova import summarize
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.gene_sets import GeneSets, membership
+from oncoalign._data.model_names import find_model
+from oncoalign._data.selection import Selection, select_tumors
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.compiled import provide_cache
 from oncoalign._utils.docstrings import documented
-from oncoalign.get._choice import check_model
 from oncoalign.io import read_gene_sets
 
 #: How many standard deviations make a gene's agreement, and its departure, worth naming.
@@ -46,17 +47,16 @@ def _contrasts(
 
     def pairs() -> Iterator[tuple[tuple[str, str], Columns]]:
         for group, models in model.items() if isinstance(model, Mapping) else [("", [model])]:
-            selected = adata.obs_names.isin(cohort.select_tumors(tumors if labels is None else labels == group))
+            selected = adata.obs_names.isin(select_tumors(cohort, tumors if labels is None else labels == group))
             if not selected.any():
                 raise ValueError(f"There is nothing to compare: the selected tumors have no {modality!r} data.")
             if len(rows) - selected.sum() < 3:
                 raise ValueError("An explanation needs other samples to compare with. Give the whole cohort.")
             own = summarize(rows.subset(selected))
-            for name in models:
-                check_model(cohort, name)
+            for name in (names := [find_model(cohort, text) for text in models]):
                 if name not in adata.obs_names:
                     raise ValueError(f"There is nothing to compare: {name!r} has no {modality!r} data. Choose another.")
-            wanted = adata.obs_names.isin(models)
+            wanted = adata.obs_names.isin(names)
             for name, value in zip(adata.obs_names[wanted], rows.subset(wanted).dense(), strict=True):
                 rest = without(everyone, own, value)
                 columns = {"model": value, "tumors": own.mean, "others": rest.mean}

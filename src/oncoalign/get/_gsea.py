@@ -20,6 +20,7 @@ def gene_statistic(
     result: Literal["cpc", "correction"],
     which: int | str | None = None,
     *,
+    alignment: str = keys.ALIGNED,
     modality: str = keys.RNA,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -34,6 +35,7 @@ def gene_statistic(
         mean of model minus tumor over the mutual pairs, which is negative for genes that are higher in tumors.
     which
         The component's number, counted from 1, or the kind of model. By default the first.
+    %(alignment)s
     %(modality)s
     %(kinds)s
 
@@ -50,12 +52,17 @@ def gene_statistic(
     check_choice("result", result, ("cpc", "correction"))
     cohort = Cohort(data, batch_key, tumor_label)
     adata = cohort.modality(modality)
-    key = keys.CPCS if result == "cpc" else keys.MEAN_CORRECTION
+    if result == "cpc" and alignment != keys.ALIGNED:
+        raise ValueError(
+            "An alignment made with `key_added` keeps no contrastive components. Run `oa.tl.cpca` with the same "
+            "settings, and leave out `alignment`."
+        )
+    key = keys.CPCS if result == "cpc" else keys.beside(alignment, keys.ALIGNED, keys.MEAN_CORRECTION)
     table = cohort.read("varm", key, adata)
     if result == "cpc":
         table = pd.DataFrame(np.asarray(table), index=adata.var_names, columns=range(1, table.shape[1] + 1))
-    elif keys.ALIGNED in data.uns:  # a stored column's name cannot hold the slash that a kind's may
-        table = table.set_axis(list(data.uns[keys.ALIGNED]["kinds"][1:]), axis=1)
+    elif alignment in data.uns:  # a stored column's name cannot hold the slash that a kind's may
+        table = table.set_axis(list(data.uns[alignment]["kinds"][1:]), axis=1)
     if table.empty:
         raise ValueError(f"varm[{key!r}] is empty: the alignment found no {result} in this cohort.")
     which = table.columns[0] if which is None else which

@@ -5,22 +5,25 @@ import pandas as pd
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._utils.docstrings import documented
+from oncoalign.get._choice import name_column
 
 
 @documented
-def calls(data: Data, label: str, *, batch_key: str | None = None, tumor_label: str | None = None) -> pd.DataFrame:
+def calls(
+    data: Data, label: str, *, key: str | None = None, batch_key: str | None = None, tumor_label: str | None = None
+) -> pd.DataFrame:
     """Return the calls of :func:`oncoalign.tl.classify` beside the samples' own annotation.
 
     Parameters
     ----------
     %(data)s
-    label
-        The label that was carried over.
+    %(calls)s
     %(kinds)s
 
     Returns
     -------
-    One row for each sample that was called: `kind`, `annotation`, `call`, `confidence` and `unmatched`.
+    One row for each sample that was called: `kind`, `annotation`, `call`, `confidence` and `unmatched`, and its
+    usual `name` where the data has one.
 
     Examples
     --------
@@ -33,34 +36,41 @@ def calls(data: Data, label: str, *, batch_key: str | None = None, tumor_label: 
         {
             "kind": cohort.kind,
             "annotation": cohort.labels(label),
-            "call": cohort.labels(keys.pred(label)),
-            "confidence": cohort.column(keys.confidence(label)),
-            "unmatched": cohort.column(keys.unmatched(label)),
+            "call": cohort.labels(keys.pred(key or label)),
+            "confidence": cohort.column(keys.confidence(key or label)),
+            "unmatched": cohort.column(keys.unmatched(key or label)),
         },
         index=cohort.names,
     )
-    return table.dropna(subset="call").astype({"unmatched": bool}).rename_axis("sample")
+    table = table.dropna(subset="call").astype({"unmatched": bool})
+    return table.join(name_column(cohort, table.index)).rename_axis("sample")
 
 
 @documented
 def discordant_models(
-    data: Data, label: str, *, min_confidence: float = 0.6, batch_key: str | None = None, tumor_label: str | None = None
+    data: Data,
+    label: str,
+    *,
+    key: str | None = None,
+    min_confidence: float = 0.6,
+    batch_key: str | None = None,
+    tumor_label: str | None = None,
 ) -> pd.DataFrame:
     """List the models whose confident call contradicts their annotation: mislabelled lines, or metastases.
+
+    A model whose annotation no tumor has could not have been called right, and is not listed. Nor is an unmatched one.
 
     Parameters
     ----------
     %(data)s
-    label
-        The label that was carried over.
+    %(calls)s
     min_confidence
         The lowest confidence that counts.
     %(kinds)s
 
     Returns
     -------
-    The rows of :func:`calls`, with `annotation_among_tumors`. Where that is false the right call was not on offer, so
-    those rows come last; within each group, the most confident come first.
+    Their rows of :func:`calls`, the most confident first.
 
     Examples
     --------
@@ -70,11 +80,11 @@ def discordant_models(
     True
     """
     cohort = Cohort(data, batch_key, tumor_label)
-    table = calls(data, label, batch_key=batch_key, tumor_label=tumor_label).dropna(subset="annotation")
+    table = calls(data, label, key=key, batch_key=batch_key, tumor_label=tumor_label)
+    on_offer = table["annotation"].isin(cohort.labels(label)[cohort.tumors].dropna())
     sure = table.index.isin(cohort.models) & (table["confidence"] >= min_confidence) & ~table["unmatched"]
-    table = table[sure & (table["call"] != table["annotation"])].rename_axis("model")
-    table = table.assign(annotation_among_tumors=table["annotation"].isin(cohort.labels(label)[cohort.tumors]))
-    return table.sort_values(["annotation_among_tumors", "confidence"], ascending=False)
+    table = table[on_offer & sure & (table["call"] != table["annotation"])].rename_axis("model")
+    return table.sort_values("confidence", ascending=False, kind="stable")
 
 
 @documented

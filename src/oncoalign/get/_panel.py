@@ -1,18 +1,22 @@
 """A few models that together cover a selection of tumors."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from oncoalign._core.choice.ranking import among_best, fill_gaps, greedy_panel
+from oncoalign._core.choice.ranking import among_best, greedy_panel
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.selection import Selection
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.log import logger
 from oncoalign._utils.verdict_limits import FAIR
 from oncoalign._vocabulary import headers
-from oncoalign.get._choice import Choice, annotation
+from oncoalign.get._choice import Choice, annotation, graded, name_column
 from oncoalign.get._cohort import comparable
 
 
@@ -28,24 +32,27 @@ def panel(
     data: Data,
     tumors: Selection | None = None,
     *,
+    models: Selection | None = None,
     k: int = 5,
     key: str = keys.SIMILARITY,
     patient: str | None = None,
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> Panel:
-    """Pick the `k` models that together cover a selection of tumors best.
+    """Pick up to `k` models that together cover a selection of tumors.
 
     A model covers a tumor if it is among that tumor's best 5% of models (at least three), and is a good or fair match
-    for that tumor alone. Where there are no verdicts, the first is enough. Each pick covers the most tumors that
-    are still uncovered; among equals, it most raises the tumors' similarity to their best model in the panel.
+    for that tumor alone. Where there are no verdicts, the first is enough. Each pick covers the most tumors that are
+    still uncovered. The panel ends when no model would add 2% of the tumors and at least three (one, among ten tumors
+    or fewer), so it may be shorter than `k`, or empty.
 
     Parameters
     ----------
     %(data)s
     %(tumors)s
+    %(models)s
     k
-        The number of models.
+        The most models.
     %(key)s
     patient
         The `obs` column that names each model's donor. The panel holds at most one model from each. By default
@@ -58,10 +65,11 @@ def panel(
 
     `models`
         The picks in order: `step`, `n_new` tumors covered, the `coverage` so far as a share of the tumors, the tumors'
-        mean `similarity` to their best pick so far, and the models' annotation.
+        mean `similarity` to their best pick so far, the pick's `distance` and `verdict` for the tumors that it adds,
+        and its annotation.
     `tumors`
         Each tumor, the uncovered first: whether it is `covered`, and its best `model` in the panel (of those that
-        cover it, if any) with their `similarity`.
+        cover it, if any) with that model's usual `name` and their `similarity`.
 
     Examples
     --------
@@ -72,31 +80,57 @@ def panel(
     """
     check_count("k", k)
     cohort = comparable(data, batch_key, tumor_label)
-    choice = Choice(cohort, key)
+    choice = Choice(cohort, key, models)
     selected = choice.select(tumors)
-    usable = np.flatnonzero(~np.isnan(choice.scores[selected]).all(axis=0))
-    stored, names = choice.scores[selected].take(usable, axis=1), choice.models[usable]
-    scores, covers = fill_gaps(stored), among_best(stored)
-    covers &= ~(choice.judge.of_each(stored, selected) > FAIR)
-    picks = greedy_panel(scores, covers, _families(cohort, patient, names), k)
+    covers = _covers(choice, selected)
 
-    scores, covers, names = scores[:, picks], covers[:, picks], names[picks]
-    n_covered = np.logical_or.accumulate(covers, axis=1).sum(axis=0)
-    models = {
-        "step": range(1, len(picks) + 1),
-        "n_new": np.diff(n_covered, prepend=0),
-        "coverage": n_covered / len(scores),
-        "similarity": np.maximum.accumulate(scores, axis=1).mean(axis=0, dtype=np.float64),
-    }
-    covered = np.asarray(covers.any(axis=1))
-    best = np.where(covers | ~covered[:, None], scores, -np.inf).argmax(axis=1)
-    index = choice.tumors[selected].rename("tumor")
-    similarity = stored[np.arange(len(best)), np.array(picks)[best]]
-    served = pd.DataFrame({"covered": covered, "model": names[best], "similarity": similarity}, index=index)
-    return Panel(
-        pd.DataFrame(models, index=names).join(annotation(cohort, names)),
-        served.join(annotation(cohort, index).drop(columns=cohort.batch_key)).sort_values(["covered", "similarity"]),
+    def among_all(part: np.ndarray) -> np.ndarray:
+        mask = selected.copy()
+        mask[selected] = part
+        return mask
+
+    def means(part: np.ndarray) -> np.ndarray:
+        return choice.scores.means(among_all(part))[0, choice.columns]
+
+    added = dict(islice(greedy_panel(covers, _families(cohort, patient, choice.models), means), k))
+    if not added:
+        logger.warning("The panel is empty: no model is a good or fair match for enough of these tumors.")
+    picks = np.array(list(added), dtype=int)
+    stored = np.vstack([block for _, block in choice.scores.blocks(selected, choice.columns[picks])])
+    scores = np.where(np.isnan(stored), choice.scores.floor[selected, None], stored)
+    n_new = np.array([new.sum() for new in added.values()], dtype=int)
+    table = pd.DataFrame(
+        {
+            "step": range(1, len(picks) + 1),
+            "n_new": n_new,
+            "coverage": n_new.cumsum() / len(scores),
+            "similarity": np.maximum.accumulate(scores, axis=1).mean(axis=0, dtype=np.float64),
+            "distance": [choice.judge.of_group(means(new)[[pick]], among_all(new))[0] for pick, new in added.items()],
+        },
+        index=choice.models[picks],
     )
+    table = table.assign(verdict=graded(table["distance"].astype(float))).join(annotation(cohort, table.index))
+    return Panel(table, _served(cohort, choice.tumors[selected], table.index, stored, covers[:, picks].toarray()))
+
+
+def _covers(choice: Choice, selected: np.ndarray) -> sparse.csr_array:
+    """Mark the candidates that cover each of the masked tumors."""
+    blocks = choice.scores.blocks(selected, choice.columns)
+    parts = (among_best(block) & ~(choice.judge.of_each(block, rows) > FAIR) for rows, block in blocks)
+    return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+
+
+def _served(cohort: Cohort, tumors: pd.Index, picks: pd.Index, scores: np.ndarray, covers: np.ndarray) -> pd.DataFrame:
+    """Give each tumor the nearest of the picks that cover it, or of all picks if none does."""
+    covered = np.asarray(covers.any(axis=1))
+    table = pd.DataFrame({"covered": covered, "model": None, "similarity": np.nan}, index=tumors.rename("tumor"))
+    if len(picks):
+        best = np.where((covers | ~covered[:, None]) & ~np.isnan(scores), scores, -np.inf).argmax(axis=1)
+        table = table.assign(model=picks[best], similarity=scores[np.arange(len(best)), best])
+    for name, column in name_column(cohort, cohort.models).items():
+        table.insert(2, name, table["model"].map(column))
+    known = annotation(cohort, table.index).drop(columns=["name", cohort.batch_key], errors="ignore")
+    return table.join(known).sort_values(["covered", "similarity"])
 
 
 def _families(cohort: Cohort, patient: str | None, models: pd.Index) -> np.ndarray:

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._data import keys
-from oncoalign._data.cohort import Data, Selection
-from oncoalign._data.similarities import from_obsp
+from oncoalign._data.cohort import Data
+from oncoalign._data.model_names import find_model
+from oncoalign._data.selection import Selection
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
-from oncoalign.get._choice import Choice, annotation, check_model, graded
+from oncoalign.get._choice import Choice, annotation, best_models, graded
 from oncoalign.get._cohort import comparable
+from oncoalign.get._drivers import Carried
 
 #: Two rankings disagree on a model whose places in them lie more than this share of the list apart.
 DISAGREEMENT = 0.2
@@ -23,6 +25,8 @@ def rank_models(
     data: Data,
     tumors: Selection | None = None,
     *,
+    models: Selection | None = None,
+    drivers: bool | str | Sequence[str] = False,
     key: str = keys.SIMILARITY,
     groupby: str | None = None,
     n_boot: int = 200,
@@ -30,7 +34,7 @@ def rank_models(
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
-    """Rank all models as stand-ins for a selection of tumors, and say whether any is good.
+    """Rank the models as stand-ins for a selection of tumors, and say whether any is good.
 
     Rank and verdict both follow the mean similarity to the tumors. A model is good if it is about as similar to them as
     they are to each other, so even the first can be poor. See :doc:`/verdicts`.
@@ -39,10 +43,14 @@ def rank_models(
     ----------
     %(data)s
     %(tumors)s
+    %(models)s
+    drivers
+        `True` shows which models carry the driver events of a tenth or more of the tumors; see
+        :func:`oncoalign.get.driver_events`. A list of genes shows the events of these, however rare.
     %(key)s
     groupby
-        The `obs` column that divides the other tumors into groups, for the specificity. By default `"lineage"`;
-        without that column they are one group.
+        The `obs` column that divides the other tumors into groups, for the specificity. By default `"lineage"`,
+        or `"subtype"` if all tumors are of one lineage. Where nothing divides them, they are the one group `"other"`.
     n_boot
         The number of resamples of the tumors.
     %(seed)s
@@ -62,8 +70,10 @@ def rank_models(
     `distance`, `verdict`
         The similarity that these tumors ask of a model, over the one that it has: `"good"` up to 1.1, `"fair"` up to
         1.25, else `"poor"`. Both are missing where the data cannot support a verdict, and a warning says why.
-
-    The models' kind, `lineage` and `subtype` follow, where the data has them.
+    `name`, `kind`, `lineage`, `subtype`
+        The model's usual name and annotation, where the data has them.
+    `carries`, `lacks`
+        With `drivers`, the events that the model has and has not. One that was not measured is in neither.
 
     Examples
     --------
@@ -74,10 +84,10 @@ def rank_models(
     """
     check_count("n_boot", n_boot)
     cohort = comparable(data, batch_key, tumor_label)
-    choice = Choice(cohort, key)
+    choice = Choice(cohort, key, models)
     selected = choice.select(tumors)
-    groupby = groupby or ("lineage" if cohort.has_column("lineage") else None)
-    return choice.ranking(selected, choice.group_means(choice.scored & ~selected, groupby), n_boot, seed)
+    ranking = choice.ranking(selected, choice.rivals(selected, groupby), n_boot, seed)
+    return Carried(choice, drivers).added_to(ranking, selected)
 
 
 @documented
@@ -85,6 +95,7 @@ def model_gaps(
     data: Data,
     groupby: str = "lineage",
     *,
+    models: Selection | None = None,
     key: str = keys.SIMILARITY,
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -96,14 +107,15 @@ def model_gaps(
     %(data)s
     groupby
         The `obs` column that groups the tumors.
+    %(models)s
     %(key)s
     %(kinds)s
 
     Returns
     -------
     One row for each group, the worst served first: `gap` (no model is good), `n_tumors`, `n_good` and `n_fair`; then
-    the best `model`, with its `rank`, `similarity`, `distance` and `verdict`. Without verdicts, `gap` and the counts
-    are missing. Groups in which no tumor has a score are left out.
+    the first `model` of the group's ranking, with its usual `name`, `rank`, `similarity`, `distance` and `verdict`.
+    Without verdicts, `gap` and the counts are missing. Groups in which no tumor has a score are left out.
 
     Examples
     --------
@@ -111,22 +123,12 @@ def model_gaps(
     >>> oa.get.model_gaps(mdata, "lineage").index[0]  # the lineage that has no cell lines
     'sim_07'
     """
-    choice, rows = Choice(comparable(data, batch_key, tumor_label), key), {}
-    for name, selected in choice.groups(groupby):
-        table = choice.rank(selected).drop(columns="n_tumors")
-        table = table.join(choice.verdicts(table["similarity"], selected))
-        counts = table["verdict"].value_counts().astype("Int64").mask(lambda n: n * 0 == n.sum())
-        rows[name] = {
-            "gap": counts["good"] == 0,
-            "n_tumors": selected.sum(),
-            "n_good": counts["good"],
-            "n_fair": counts["fair"],
-            "model": table.index[0],
-            **table.iloc[0],
-        }
+    cohort = comparable(data, batch_key, tumor_label)
+    choice = Choice(cohort, key, models)
+    rows = {name: {"n_tumors": selected.sum(), **choice.best(selected)} for name, selected in choice.groups(groupby)}
     if not rows:
         raise InputError(f"No tumor with a score in {key!r} has a value in column {groupby!r}.", "Name another column.")
-    gaps = pd.DataFrame.from_dict(rows, orient="index").astype({"verdict": table["verdict"].dtype})
+    gaps = best_models(cohort, rows, ["n_tumors"])
     return gaps.rename_axis(groupby).sort_values(["distance", "similarity"], ascending=[False, True])
 
 
@@ -146,7 +148,7 @@ def nearest_tumors(
     ----------
     %(data)s
     model
-        The model's name.
+        The model's name, usual name or id, in any spelling.
     k
         The number of tumors.
     %(key)s
@@ -164,8 +166,9 @@ def nearest_tumors(
     """
     check_count("k", k)
     cohort = comparable(data, batch_key, tumor_label)
-    check_model(cohort, model)
-    scores = from_obsp(cohort, key)[model].dropna().nlargest(k).rename_axis("tumor")
+    choice = Choice(cohort, key, [find_model(cohort, model)])
+    column = np.concatenate([block[:, 0] for _, block in choice.scores.blocks(choice.scored, choice.columns)])
+    scores = pd.Series(column, choice.tumors[choice.scored]).dropna().nlargest(k).rename_axis("tumor")
     if scores.empty:
         raise InputError(f"{key!r} has no score for {model!r}.", "It may lack a modality; name another with {}.", "key")
     table = pd.DataFrame({"rank": range(1, len(scores) + 1), "similarity": scores})
@@ -177,6 +180,7 @@ def consensus_ranking(
     data: Data,
     tumors: Selection | None = None,
     *,
+    models: Selection | None = None,
     keys: Sequence[str] = (keys.SIMILARITY, keys.PATHWAY_SIMILARITY),
     batch_key: str | None = None,
     tumor_label: str | None = None,
@@ -189,6 +193,7 @@ def consensus_ranking(
     ----------
     %(data)s
     %(tumors)s
+    %(models)s
     keys
         Two or more similarities in `obsp`. By default that of the alignment and the multi-omic one.
     %(kinds)s
@@ -212,7 +217,7 @@ def consensus_ranking(
     cohort = comparable(data, batch_key, tumor_label)
     by_key, judged = {}, list[pd.DataFrame]()
     for key in keys:
-        choice = Choice(cohort, key)
+        choice = Choice(cohort, key, models)
         ranked = choice.rank(selected := choice.select(tumors))
         by_key[key] = ranked["rank"].reindex(choice.models)
         if not judged or judged[-1]["verdict"].isna().all():
@@ -235,6 +240,8 @@ def rank_groups(
     data: Data,
     groupby: str = "lineage",
     *,
+    models: Selection | None = None,
+    drivers: bool | str | Sequence[str] = False,
     key: str = keys.SIMILARITY,
     min_tumors: int = 1,
     n_boot: int = 200,
@@ -242,13 +249,16 @@ def rank_groups(
     batch_key: str | None = None,
     tumor_label: str | None = None,
 ) -> pd.DataFrame:
-    """Rank all models for each group of tumors, much faster than a loop over :func:`oncoalign.get.rank_models`.
+    """Rank the models for each group of tumors, much faster than a loop over :func:`oncoalign.get.rank_models`.
 
     Parameters
     ----------
     %(data)s
     groupby
         The `obs` column that groups the tumors.
+    %(models)s
+    drivers
+        As in :func:`oncoalign.get.rank_models`, for each group.
     %(key)s
     min_tumors
         Leave out the groups in which fewer tumors have a score.
@@ -271,13 +281,13 @@ def rank_groups(
     """
     check_count("min_tumors", min_tumors)
     check_count("n_boot", n_boot)
-    choice = Choice(comparable(data, batch_key, tumor_label), key)
-    everyone = choice.group_means(choice.scored, groupby)
+    choice = Choice(comparable(data, batch_key, tumor_label), key, models)
+    everyone, carried = choice.group_means(choice.scored, groupby), Carried(choice, drivers)
     tables = {}
     for name, selected in choice.groups(groupby):
         if selected.sum() >= min_tumors:
             rivals = everyone.among(np.asarray(everyone.names != name))
-            tables[name] = choice.ranking(selected, rivals, n_boot, seed)
+            tables[name] = carried.added_to(choice.ranking(selected, rivals, n_boot, seed), selected)
     if not tables:
         raise InputError(
             f"No value of column {groupby!r} has {min_tumors} or more tumors with a score in {key!r}.",

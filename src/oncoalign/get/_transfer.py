@@ -7,7 +7,8 @@ import pandas as pd
 
 from oncoalign._core.choice.screen_transfer import Transferred
 from oncoalign._data import keys
-from oncoalign._data.cohort import Cohort, Data, Selection
+from oncoalign._data.cohort import Cohort, Data
+from oncoalign._data.selection import Selection, select_tumors
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import some
@@ -54,7 +55,7 @@ def screen_predictions(
     wanted = stored if features is None else pd.Index([features] if isinstance(features, str) else features).unique()
     if len(unknown := wanted.difference(stored)):
         raise ValueError(f"The screen has no {some(unknown)}. Choose from {some(stored, 20)}.")
-    names = cohort.select_tumors(tumors)
+    names = select_tumors(cohort, tumors)
     check_fits(40 * len(names) * len(wanted), "This table", "Choose fewer `tumors` or `features`.")
     cells = np.ix_(cohort.positions(names), stored.get_indexer(wanted))
     found = Transferred(*(data.obsm[keys.transferred(key, part)][cells].ravel() for part in Transferred._fields))

@@ -16,11 +16,16 @@ _NOT_JUDGED = "not judged"
 _VERDICT_COLORS = {"good": "#1b8a78", "fair": "#e8b030", "poor": _style.RED, _NOT_JUDGED: _style.MUTED}
 
 
+def _names(table: pd.DataFrame, ids: pd.Series | pd.Index) -> list[str]:
+    """Return the usual names where the table has them, and else these."""
+    return [str(name) for name in table.get("name", ids)]
+
+
 def _described(table: pd.DataFrame) -> list[str]:
     """Name each sample, with its lineage and subtype where they are known."""
     known = table[table.columns.intersection(["lineage", "subtype"])].to_numpy()
     notes = [", ".join(str(value) for value in row if pd.notna(value)) for row in known]
-    return [f"{name} ({note})" if note else str(name) for name, note in zip(table.index, notes, strict=True)]
+    return [f"{name} ({note})" if note else name for name, note in zip(_names(table, table.index), notes, strict=True)]
 
 
 def _color_verdicts(ax: Axes, table: pd.DataFrame) -> list[str]:
@@ -82,7 +87,7 @@ def model_gaps(gaps: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.barh(np.arange(len(gaps)), lengths, height=0.7, color=_color_verdicts(ax, gaps))
     for limit in (GOOD, FAIR):
         ax.axvline(limit, color=_style.FAINT, linewidth=1, zorder=0)
-    _note_rows(ax, lengths, gaps["model"].tolist())
+    _note_rows(ax, lengths, _names(gaps, gaps["model"]))
     ax.set(xlabel="Best model's distance (good up to 1.1, fair up to 1.25)", xlim=(0, 1.25 * max(FAIR, lengths.max())))
     return ax
 

@@ -13,7 +13,7 @@ from oncoalign._core.arrays.concatenate import concatenate
 from oncoalign._data import keys
 from oncoalign._data.cohort import quiet_mudata
 from oncoalign._data.inputs import Table
-from oncoalign._data.scales import check_expression
+from oncoalign._data.scales import check_expression, check_mutations
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.errors import InputError
@@ -32,12 +32,12 @@ Study: TypeAlias = Table | Mapping[str, Table]
 def combine(**kinds: Study | Sequence[Study]) -> MuData:
     """Put tumors and models into one MuData, matching genes and samples by name.
 
-    Expression keeps the genes that every table has. Other modalities keep all of the tumors' features, since the
-    deconvolution uses them; a model gets NaN where it was not measured. Normal tissue among the tumors, as
-    told by a TCGA barcode or a sample type column, is left out. What is dropped is logged and listed in
-    `uns["combine"]`. Models whose sheet calls them organoids or xenografts get that kind, labels that differ only in
-    spelling are made one, and scanpy's natural logarithms are converted. The inputs are not changed, and
-    Dask-backed inputs stay lazy.
+    Expression keeps the genes that every table has. Mutations keep the genes of all tables, and other modalities all
+    of the tumors' features, since the deconvolution uses them; a sample gets NaN where it was not measured. Normal
+    tissue among the tumors, as told by a TCGA barcode or a sample type column, is left out. What is dropped is logged
+    and listed in `uns["combine"]`. Models whose sheet calls them organoids or xenografts get that kind, labels that
+    differ only in spelling are made one, and scanpy's natural logarithms are converted. The inputs are not changed,
+    and Dask-backed inputs stay lazy.
 
     Parameters
     ----------
@@ -45,8 +45,9 @@ def combine(**kinds: Study | Sequence[Study]) -> MuData:
         `tumor=`, and one keyword for each kind of model, such as `cell_line=` or `organoid=`. Each is a table of
         samples by features (AnnData or DataFrame), taken as expression, or a mapping from modality to such a table:
         `"rna"` is log2(x+1), `"meth"` gene-level betas, `"meth_probes"` the tumors' array probes, `"cna"` log2
-        ratios, and `"gistic"` the tumors' thresholded copy number calls. A sample may lack any modality. A list
-        holds several studies of one kind, as in `tumor=[mine, tcga]`; the alignment gives each its own offset.
+        ratios, `"gistic"` thresholded copy number calls, and `"mut"` 1 where a gene is mutated and 0 where it is not.
+        A sample may lack any modality. A list holds several studies of one kind, as in `tumor=[mine, tcga]`; the
+        alignment gives each its own offset.
 
     Returns
     -------
@@ -126,11 +127,19 @@ def _features(modality: str, parts: Mapping[str, AnnData], of_tumors: Sequence[s
     kept = first.var_names
     for kind, adata in others:
         shared = kept[adata.var_names.get_indexer(kept) >= 0]
-        if len(shared) < min(FEW_FEATURES, len(kept) / 2, adata.n_vars / 2):
+        if modality == keys.MUT:  # each table may hold only the few genes that its samples have mutated
+            unlike = not len(shared) and (
+                id_system(kept) != id_system(adata.var_names)
+                or kept.isin(adata.obs_names).any()
+                or adata.var_names.isin(first.obs_names).any()
+            )
+        else:
+            unlike = len(shared) < min(FEW_FEATURES, len(kept) / 2, adata.n_vars / 2)
+        if unlike:
             raise _why_unshared(modality, len(shared), {first_kind: first, kind: adata})
         if modality == keys.RNA:
             kept = shared
-        elif kind in of_tumors:
+        elif kind in of_tumors or modality == keys.MUT:
             kept = kept.union(adata.var_names, sort=False)
     return text_index(kept)
 
@@ -196,10 +205,12 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
             4 * len(names) * len(features), f"The {modality} matrix", "Read it lazily, with {}.", "oa.io.read_lazy"
         )
     matrix = concatenate(matrices, [adata.var_names.get_indexer(features) for adata in parts.values()])
-    if modality == keys.RNA and not lazy:  # a lazy matrix is checked when it is first read
-        for study, adata in parts.items():
-            rows = names.get_indexer(adata.obs_names)
+    for study, adata in () if lazy else parts.items():  # a lazy matrix is checked when it is first read
+        rows = names.get_indexer(adata.obs_names)
+        if modality == keys.RNA:
             check_expression(Rows(matrix, rows), names[rows], features, f"kind {study!r}")
+        elif modality == keys.MUT:
+            check_mutations(Rows(matrix, rows), f"kind {study!r}")
     var = _in_memory(next(iter(parts.values())).var)
     return AnnData(matrix, obs=obs.loc[names].set_axis(names), var=storable(var.reindex(features)))
 
