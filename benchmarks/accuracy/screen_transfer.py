@@ -12,6 +12,7 @@ from benchmarks.tables import markdown
 
 DATA = SHARED / "data"
 N_FOLDS = 5
+AVERAGED = "oncoalign, k=60"
 #: A drug is tested on patients if this many responded and this many did not.
 FEWEST_PATIENTS = 5
 #: How the clinical table spells drugs that the screen spells otherwise.
@@ -25,6 +26,16 @@ def folds_of(lines, measured):
     return donors.map(pd.Series(np.random.default_rng(0).permutation(len(distinct)) % N_FOLDS, index=distinct))
 
 
+def ridge(expression, training, held):
+    """Predict by ridge regression on unaligned expression, with gaps at the mean and the penalty by leave-one-out."""
+    known, new = (expression.loc[names] - expression.loc[training.index].mean() for names in (training.index, held))
+    squares, axes = np.linalg.eigh(known.to_numpy(dtype=float) @ known.to_numpy(dtype=float).T)
+    centred = (training - training.mean()).fillna(0).to_numpy()
+    inverses = [axes / (squares + share * squares.mean()) @ axes.T for share in (0.3, 1, 2, 4, 10, 100)]
+    best = min(inverses, key=lambda inverse: np.mean((inverse @ centred / inverse.diagonal()[:, None]) ** 2))
+    return new.to_numpy() @ known.to_numpy().T @ best @ centred + training.mean().to_numpy()
+
+
 def cross_validated(lines, screen, method, levels=(0.9,)):
     """Put each fold of lines in the tumors' place, with no annotation, and score each feature's predictions."""
     measured = screen.to_df().reindex(lines.obs["depmap_id"].astype(object)).set_axis(lines.obs_names).dropna(how="all")
@@ -35,16 +46,17 @@ def cross_validated(lines, screen, method, levels=(0.9,)):
         if method == "uncorrected":
             oa.tl.rival_similarity(adata, method, key_added="similarity")
         else:
-            oa.tl.align(adata, flavor=None if method == "oncoalign" else method)
+            oa.tl.align(adata, flavor=method if method == "celligner" else None)
             oa.tl.similarity(adata)
         is_held = folds[measured.index] == fold
         held, training = measured[is_held], measured[~is_held]
         own = training.groupby(lineages).mean().reindex(lineages[held.index]).fillna(training.mean())
         part = pd.DataFrame({"truth": held.to_numpy().ravel(), "baseline": own.to_numpy().ravel()})
         part["feature"], part["overall"] = np.tile(held.columns, len(held)), np.tile(training.mean(), len(held))
+        part["ridge"] = ridge(lines.to_df(), training, held.index).ravel()
         cells = pd.MultiIndex.from_product([held.index, held.columns])
         for level in levels:
-            oa.tl.transfer_screen(adata, training, level=level)
+            oa.tl.transfer_screen(adata, training, level=level, k=60 if method == AVERAGED else None)
             found = oa.get.screen_predictions(adata, tumors=held.index).set_index(["tumor", "feature"]).reindex(cells)
             part["prediction"] = found["prediction"].to_numpy()
             part[level] = part["truth"].between(found["lower"].to_numpy(), found["upper"].to_numpy())
@@ -63,13 +75,14 @@ def cross_validated(lines, screen, method, levels=(0.9,)):
         scores[f"r2{suffix}"] = 1 - summed((table["truth"] - table[column]) ** 2) / total.where(total > 0)
         a, b = centred("truth"), centred(column)
         scores[f"correlation{suffix}"] = summed(a * b) / np.sqrt(summed(a**2) * summed(b**2))
+    scores["r2_ridge"] = 1 - summed((table["truth"] - table["ridge"]) ** 2) / total.where(total > 0)
     return pd.DataFrame(scores | {level: summed(table[level]) / n for level in levels})
 
 
 def held_out(lines, screens):
     rows = {}
     for name, screen in screens.items():
-        for method in ("oncoalign", "celligner", "uncorrected"):
+        for method in ("oncoalign", AVERAGED, "celligner", "uncorrected"):
             table = cross_validated(lines, screen, method).rename(columns={0.9: "coverage"})
             wins = (table["r2"] > table["r2_baseline"])[table["r2"].notna()].mean()
             rows[name, method] = {"lines": table["n_models"].max(), **table.mean().drop("n_models"), "wins": wins}
@@ -88,6 +101,28 @@ def predicted_shares(mdata, screens):
         table = oa.get.screen_predictions(mdata, features=screen.to_df().count().idxmax()).set_index("tumor")
         shares[name] = table["prediction"].notna().groupby(mdata.obs["lineage"], observed=True).mean()
     return pd.DataFrame(shares)
+
+
+def afatinib(cohorts, screen):
+    """Return how much lower the ln IC50 of HER2 samples is than that of luminal ones."""
+
+    def difference(values, obs):
+        subtype = obs["subtype"].astype(str).where(obs["lineage"] == "breast", "")
+        luminal = subtype.str.startswith("luminal") & ~subtype.str.contains("HER2")
+        return values[luminal[values.index]].mean() - values[subtype.str.startswith("HER2")[values.index]].mean()
+
+    rows = {}
+    for name, mdata in cohorts.items():
+        ids = mdata.obs.loc[mdata.obs["kind"] != "tumor", "depmap_id"].astype(object)
+        measured = screen.to_df().reindex(ids).set_axis(ids.index).dropna(how="all")
+        rows[name] = {"lines, measured": difference(measured["Afatinib"], mdata.obs)}
+        for column, k in {"regression": None, "average": 60}.items():
+            oa.tl.transfer_screen(mdata, measured, k=k)
+            predicted = oa.get.screen_predictions(mdata, features="Afatinib").astype({"tumor": str}).set_index("tumor")
+            rows[name][column] = difference(predicted["prediction"], mdata.obs)
+        plain = pd.DataFrame(ridge(mdata["rna"].to_df(), measured, predicted.index), predicted.index, measured.columns)
+        rows[name]["ridge"] = difference(plain["Afatinib"], mdata.obs)
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("tumors")
 
 
 def stratified_auc(scores, resistant, strata):
@@ -160,6 +195,7 @@ def main():
     screened = lines[:, cohorts[0]["rna"].var_names].copy()
     markdown("Held-out lines", held_out(screened, screens), 3)
     markdown("Coverage at other levels, GDSC1", coverage(screened, drugs))
+    markdown("Afatinib, luminal less HER2", afatinib(dict(zip(("pan-cancer", "breast"), cohorts, strict=True)), drugs))
     markdown("Share of tumors with a prediction", predicted_shares(cohorts[0], screens))
 
     columns = {"patient.arr": "patient", "drug.name": "drug", "start.time": "start", "end.time": "end"}

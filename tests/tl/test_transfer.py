@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import oncoalign as oa
+from oncoalign._core.choice.screen_regression import _Process
 
 
 def cohort_with(scores):
@@ -171,7 +172,7 @@ def test_beats_the_lineage_mean_on_gdsc(shared, yardstick):
     lines = yardstick.pan_cancer("gdsc").model["rna"]
     screen = read_h5ad(shared / "data/screens/gdsc1_ln_ic50.h5ad")
     scores = oa.metrics.validate_transfer(lines, screen, id_key="depmap_id").mean()
-    assert scores["r2"] > scores["r2_baseline"] + 0.02
+    assert scores["r2"] > max(scores["r2_baseline"] + 0.02, 0.22)
     assert scores["coverage"] == pytest.approx(0.9, abs=0.03)
 
 
@@ -183,3 +184,66 @@ def test_a_cohort_that_resembles_no_model_gets_few_predictions(yardstick):
     oa.tl.similarity(mdata)
     oa.tl.transfer_screen(mdata, lines[:, :1])
     assert oa.get.screen_predictions(mdata)["prediction"].notna().mean() < 0.25
+
+
+def planted_screen(seed=0, n_models=300):
+    """Tumors and lines of four lineages; a tenth overexpress one high gene. Return them, and true responses."""
+    rng = np.random.default_rng(seed)
+    n = 200 + n_models
+    lineage, amplified = rng.integers(4, size=n), rng.random(n) < 0.1
+    values = rng.uniform(3, 8, 400) + rng.normal(0, 1, (4, 400))[lineage] + rng.normal(0, 0.4, (n, 400))
+    values[:, 0] = 9 + 4 * amplified + rng.normal(0, 0.4, n)
+    table = pd.DataFrame(values).add_prefix("s", axis=0).add_prefix("g")
+    mdata = oa.pp.combine(tumor=table[:200], cell_line=table[200:])
+    oa.tl.align(mdata)
+    oa.tl.similarity(mdata)
+    truth = pd.DataFrame(rng.normal(0, 1, (4, 30))[lineage] * (np.arange(30) < 20), table.index).add_prefix("drug")
+    return mdata, truth.assign(targeted=-3.0 * amplified)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.6])
+def test_the_regression_finds_lineages_single_genes_and_nothing_in_noise(gaps):
+    mdata, truth = planted_screen()
+    rng = np.random.default_rng(1)
+    noisy = truth + rng.normal(0, 0.5, truth.shape)
+    screen = noisy[200:].mask(rng.random((300, 31)) < gaps).assign(constant=2.0, unmeasured=np.nan)
+    oa.tl.transfer_screen(mdata, screen, min_similarity=0)
+    assert mdata.uns["screen"]["method"] == "regression"
+    found, margin = (
+        pd.DataFrame(mdata.obsm[f"screen_{part}"], mdata.obs_names, screen.columns).loc[truth.index[:200]]
+        for part in ("prediction", "margin")
+    )
+    errors = ((found - truth) ** 2).mean() ** 0.5
+    assert errors.filter(like="drug").mean() < 0.2
+    assert found["targeted"].groupby(truth["targeted"]).mean().diff().iloc[-1] > 2.4
+    assert 0.86 < (found - noisy[:200]).abs().le(margin)[truth.columns].mean(axis=None) < 0.95
+    assert (found["constant"] == 2).all() and found["unmeasured"].isna().all()
+    oa.tl.transfer_screen(mdata, screen, k=30)
+    assert mdata.uns["screen"]["method"] == "average"
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 0.1, 0.7]))
+def test_the_process_equals_a_direct_solve_on_the_measured_models(seed, gaps):
+    rng = np.random.default_rng(seed)
+    genes, values, noise = rng.normal(size=(40, 60)), rng.normal(size=(40, 3)), np.array([0.25, 1, 10])
+    kernel, observed = np.expm1(np.corrcoef(genes)) / (np.e - 1), rng.random((40, 3)) >= gaps
+    found = _Process(kernel).solve(values, observed, noise)
+    for weights, y, seen, ratio in zip(found.T, values.T, observed.T, noise, strict=True):
+        expected = np.linalg.solve(kernel[seen][:, seen] + ratio * np.eye(seen.sum()), y[seen])
+        np.testing.assert_allclose(weights[seen], expected, atol=0.01)
+        assert not weights[~seen].any()
+
+
+def test_validation_keeps_twins_together_unasked():
+    rng = np.random.default_rng(0)
+    twins = np.repeat(np.arange(60), 2)
+    lines = AnnData(rng.uniform(2, 9, 300) + rng.normal(0, 1, (60, 300))[twins] + rng.normal(0, 0.1, (120, 300)))
+    lines.obs = lines.obs.assign(kind="cell_line", lineage="one", PatientID=twins.astype(str))
+    screen = pd.DataFrame(rng.normal(size=(60, 20))[twins], lines.obs_names)
+
+    def correlation():
+        return oa.metrics.validate_transfer(lines, screen, min_similarity=-1)["correlation"].mean()
+
+    assert correlation() < 0.1
+    del lines.obs["PatientID"]
+    assert correlation() > 0.5

@@ -15,6 +15,7 @@ from oncoalign._data.screens import identifiers, screened
 from oncoalign._utils.checks import check_choice, check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.log import progress
+from oncoalign._vocabulary import headers
 from oncoalign.metrics._methods import BUILT_IN, Method, Settings, measurements
 
 #: These read the annotation of the tumors, which a held-out model must not give away.
@@ -57,7 +58,8 @@ def validate_transfer(
     method
         How to compute the similarity: a name or a function, as in :func:`oncoalign.metrics.compare_methods`.
     patient
-        An `obs` column. Models that share a value are held out together.
+        An `obs` column. Models that share a value are held out together. By default the column that is named like
+        `"patient"`, `"patient_id"` or `"PatientID"`, where the data has one.
     n_folds
         The number of folds.
     k, min_similarity, level
@@ -96,6 +98,7 @@ def validate_transfer(
     cohort = Cohort(data, batch_key, tumor_label)
     measured = screened(cohort, screen, id_key, cohort.models)
     labels = cohort.labels(label)[measured.index]
+    patient = patient or cohort.find_column(headers.PATIENT)
     groups = _related(identifiers(cohort, cohort.models, id_key), identifiers(cohort, cohort.models, patient))
     distinct = groups[measured.index].unique()
     if len(distinct) < 3 * n_folds:

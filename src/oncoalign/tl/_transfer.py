@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.choice.screen_transfer import Transferred, default_k, near_models, transfer
+from oncoalign._core.choice.screen_regression import regress
+from oncoalign._core.choice.screen_transfer import FEWEST_AVERAGED, Transferred, default_k, near_models, transfer
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table
-from oncoalign._data.screens import screened
+from oncoalign._data.screens import aligned_profiles, screened
 from oncoalign._data.similarities import from_obsp
 from oncoalign._data.store import claim, store
 from oncoalign._data.trust import Judge
@@ -31,7 +32,10 @@ def transfer_screen(
     tumor_label: str | None = None,
     copy: bool = False,
 ) -> Data | None:
-    """Predict each tumor's drug responses or gene dependencies from its most similar screened models.
+    """Predict each tumor's drug responses or gene dependencies from the screened models.
+
+    After an alignment, the screen is regressed on the models' expression. With another similarity, with `k`, or with
+    under 25 screened models, each tumor gets the mean of its most similar ones.
 
     A prediction says how a model like this tumor would respond in the screen. It is no forecast for the patient: see
     :doc:`/accuracy/screens`. Check a screen with :func:`oncoalign.metrics.validate_transfer` before relying on it.
@@ -43,7 +47,8 @@ def transfer_screen(
     %(key)s
     %(key_added)s
     k
-        How many models a tumor draws on. By default twice the square root of the number screened, and at least 25.
+        Average this many most similar models, in place of the regression. Where models are averaged without it, they
+        are twice the square root of the number screened, and at least 25.
     min_similarity
         A tumor gets a prediction only if a model at least this similar was measured. By default that model must be
         among the tumor's most similar of all models, screened or not, and a fair match in `obsm["X_aligned"]`. Without
@@ -60,9 +65,9 @@ def transfer_screen(
     `obsm["screen_prediction"]`, `obsm["screen_margin"]`
         The prediction and half the width of its interval. NaN for models, and where no measured model is near.
     `obsm["screen_n_effective"]`
-        The effective number of models behind it.
+        The effective number of measured models among the tumor's most similar.
     `uns["screen"]`
-        `params`, and `features`, the names of those arrays' columns.
+        `params`, `features` (the names of those arrays' columns) and `method`: `"regression"` or `"average"`.
 
     Examples
     --------
@@ -80,7 +85,7 @@ def transfer_screen(
     scores = from_obsp(cohort, key).dropna(axis=1, how="all").fillna(-np.inf)
     table = screened(cohort, screen, id_key, scores.columns)
     check_fits(12 * len(cohort.names) * table.shape[1], "This transfer", "Subset the screen to fewer features.")
-    k = k or default_k(len(table))
+    may_regress, k = k is None and len(table) >= FEWEST_AVERAGED, k or default_k(len(table))
     needs = cohort.steps.writers("obsp", key)
     if min_similarity is not None:
         near = scores >= min_similarity
@@ -92,6 +97,11 @@ def transfer_screen(
     padded = scores[table.index].reindex(cohort.names, fill_value=-np.inf).to_numpy()
     is_near = near[table.index].reindex(cohort.names, fill_value=False).to_numpy()
     result = transfer(padded, table.to_numpy(), is_near, k, level)
+    rows = np.flatnonzero(np.isfinite(result.prediction).any(axis=1))
+    profiles = aligned_profiles(cohort, key, cohort.names[rows], table.index) if may_regress and len(rows) else None
+    if profiles:
+        for stored, found in zip(result, regress(*profiles, table.to_numpy(), level), strict=False):
+            stored[rows] = np.where(np.isnan(stored[rows]), np.nan, found)
     if n_far := len(scores) - np.count_nonzero(is_near.any(axis=1)):
         logger.info("%d of %d tumors are near no screened model, and get no prediction.", n_far, len(scores))
     store(
@@ -99,7 +109,7 @@ def transfer_screen(
         step,
         params={"key": key, "id_key": id_key, "k": k, "min_similarity": min_similarity, "level": level},
         needs=needs,
-        info={"features": table.columns},
+        info={"features": table.columns, "method": "regression" if profiles else "average"},
         obsm={name: getattr(result, part) for name, part in parts.items()},
     )
     return cohort.result
