@@ -247,3 +247,14 @@ def test_validation_keeps_twins_together_unasked():
     assert correlation() < 0.1
     del lines.obs["PatientID"]
     assert correlation() > 0.5
+
+
+def test_her2_tumors_stay_sensitive_to_afatinib(shared, yardstick):
+    tumors, lines = yardstick.breast_multiomic().tumor["rna"], yardstick.pan_cancer("gdsc").model["rna"]
+    mdata = oa.pp.combine(tumor=tumors, cell_line=lines)
+    oa.tl.align(mdata)
+    oa.tl.similarity(mdata)
+    oa.tl.transfer_screen(mdata, read_h5ad(shared / "data/screens/gdsc1_ln_ic50.h5ad"), id_key="depmap_id")
+    table = oa.get.screen_predictions(mdata, features="Afatinib").astype({"tumor": str}).set_index("tumor")
+    means = table["prediction"].groupby(tumors.obs["subtype"], observed=True).mean()
+    assert means["luminal"] - means["HER2"] > 1.2

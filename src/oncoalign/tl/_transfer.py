@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.choice.screen_regression import regress
-from oncoalign._core.choice.screen_transfer import FEWEST_AVERAGED, Transferred, default_k, near_models, transfer
+from oncoalign._core.choice.screen_regression import FEWEST_REGRESSED, regress
+from oncoalign._core.choice.screen_transfer import Transferred, default_k, near_models, transfer
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table
@@ -35,7 +35,7 @@ def transfer_screen(
     """Predict each tumor's drug responses or gene dependencies from the screened models.
 
     After an alignment, the screen is regressed on the models' expression. With another similarity, with `k`, or with
-    under 25 screened models, each tumor gets the mean of its most similar ones.
+    under 50 screened models, each tumor gets the mean of its most similar ones.
 
     A prediction says how a model like this tumor would respond in the screen. It is no forecast for the patient: see
     :doc:`/accuracy/screens`. Check a screen with :func:`oncoalign.metrics.validate_transfer` before relying on it.
@@ -51,8 +51,8 @@ def transfer_screen(
         are twice the square root of the number screened, and at least 25.
     min_similarity
         A tumor gets a prediction only if a model at least this similar was measured. By default that model must be
-        among the tumor's most similar of all models, screened or not, and a fair match in `obsm["X_aligned"]`. Without
-        an alignment, it must instead be no low outlier among all tumors' best matches.
+        among the tumor's most similar of all models, screened or not, and a fair match in `obsm["X_aligned"]`. Where
+        there are no verdicts, it must be no low outlier among all tumors' best matches.
     level
         The share of measurements that the intervals should cover.
     %(kinds)s
@@ -85,7 +85,7 @@ def transfer_screen(
     scores = from_obsp(cohort, key).dropna(axis=1, how="all").fillna(-np.inf)
     table = screened(cohort, screen, id_key, scores.columns)
     check_fits(12 * len(cohort.names) * table.shape[1], "This transfer", "Subset the screen to fewer features.")
-    may_regress, k = k is None and len(table) >= FEWEST_AVERAGED, k or default_k(len(table))
+    may_regress, k = k is None and len(table) >= FEWEST_REGRESSED, k or default_k(len(table))
     needs = cohort.steps.writers("obsp", key)
     if min_similarity is not None:
         near = scores >= min_similarity

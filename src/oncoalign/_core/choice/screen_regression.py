@@ -8,6 +8,8 @@ from scipy.special import stdtrit
 from oncoalign._core.arrays.blocks import PRODUCT_BYTES, Rows, row_slices
 from oncoalign._core.linalg.pca import pca
 
+#: With fewer screened models than this, a regression learns less than the mean of similar models does.
+FEWEST_REGRESSED = 50
 #: Added to each gene's variance before it is standardised, as a share of the mean one.
 VARIANCE_FLOOR = 0.1
 #: The ratios of noise to what expression as a whole explains, among which each feature's is chosen.
