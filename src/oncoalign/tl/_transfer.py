@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.choice.screen_regression import FEWEST_REGRESSED, regress
-from oncoalign._core.choice.screen_transfer import Transferred, default_k, near_models, transfer
+from oncoalign._core.choice.screen_transfer import Transferred, default_k, local_distances, near_models, transfer
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table
@@ -90,7 +90,8 @@ def transfer_screen(
     if min_similarity is not None:
         near = scores >= min_similarity
     else:
-        distances = Judge(cohort, key).of_each(scores.to_numpy(), slice(None))
+        judge = Judge(cohort, key)
+        distances = np.nan if judge.refusal else local_distances(scores.to_numpy(), judge.tumors)
         near = pd.DataFrame(near_models(scores.to_numpy(), distances), scores.index, scores.columns)
 
     # Models take part as rows without any score, so that the results need no padding.

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from oncoalign._core.arrays.blocks import row_slices
-from oncoalign._core.linalg.neighbors import as_sparse, top_k
+from oncoalign._core.choice.verdict import relative_distances
+from oncoalign._core.linalg.neighbors import as_sparse, nearest, top_k
 from oncoalign._utils.verdict_limits import FAIR
 
 #: A mean of fewer models adds more noise than it explains.
@@ -28,6 +29,12 @@ def default_k(n_models: int) -> int:
 
 def _n_neighbors(n_models: int) -> int:
     return int(np.ceil(2 * np.sqrt(n_models)))
+
+
+def local_distances(scores: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Judge each tumor's scores by what it shares with its nearest fellow, since no model can match what is its own."""
+    points = np.nan_to_num(points).astype(np.float32)
+    return relative_distances(scores, points[nearest(points, points, min(2, len(points)))[0]].mean(axis=1))
 
 
 def near_models(scores: np.ndarray, distances: np.ndarray | float) -> np.ndarray:
