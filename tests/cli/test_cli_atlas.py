@@ -90,6 +90,36 @@ def test_own_models_among_the_public_lines(run):
     assert own["rank"].max() <= (ranked["lineage"] == "colorectal").sum() + 3
 
 
+def test_models_are_chosen_by_mutation_screen_and_name(run, _simulated):
+    gene = _simulated["rna"].var_names[0]
+    run("rank --where lineage=breast --out all.csv")
+    run(f"rank --where lineage=breast --model-where {gene}=mutated --model-where crispr_screen=yes --out some.csv")
+    everyone, some = table("all.csv"), table("some.csv")
+    assert sorted(some.index) == sorted(everyone.index)[::6]
+    assert list(some["verdict"]) == list(everyone["verdict"][some.index])
+    first, second = sorted(everyone.index)[:2]
+    spelled = everyone["name"][first].lower().replace("-", "")
+    run(f"rank --models {spelled} {second} --drivers {gene} --out two.csv")
+    assert table("two.csv")["carries"].fillna("").to_dict() == {first: f"{gene} mutated", second: ""}
+    assert "--drivers" in run("rank --driver-gaps", 1)
+
+
+def test_own_mutations_meet_those_of_the_lines(run):
+    atlas = oa.datasets.atlas()
+    atlas.uns["reference"]["events"]["mut"]["genes"][0] = "KRAS"
+    oa.io.write(atlas, "cache/atlas.h5ad")
+    rows = [f"KRAS\t{'Missense_Mutation' if i < 8 else 'Silent'}\tmy_tumors_{i}\n" for i in range(20)]
+    Path("mine.maf").write_text("Hugo_Symbol\tVariant_Classification\tTumor_Sample_Barcode\n" + "".join(rows))
+    run("run --tumors tumors.csv --tumor-mut mine.maf --model-where crispr_screen=yes --out r --no-report")
+    ranked = table("r/rankings.csv").set_index("model").sort_index()
+    assert len(ranked) == 74 and list(ranked["carries"] == "KRAS mutated") == [i % 3 == 0 for i in range(74)]
+    assert set(table("r/panels.csv")["model"]) <= set(ranked.index[ranked["lineage"] == "colorectal"])
+    assert table("r/driver_gaps.csv").set_index("events").loc["KRAS mutated", "n_tumors"] == 8
+    run("rank r --where KRAS=mutated --out mutant.csv")
+    assert set(table("mutant.csv")["n_tumors"]) == {8}
+    assert "crispr_screen: yes" in Path("r/methods.txt").read_text()
+
+
 def test_both_sides_on_any_reference(run):
     Path("cache/atlas.h5ad").rename("other.h5ad")
     run("run --tumors tumors.csv --models lines.csv --atlas other.h5ad --out r --no-report")

@@ -59,6 +59,14 @@ def test_a_reference_keeps_nothing_of_donors_unasked(fitted):
     assert (oa.tl.build_reference(mdata, columns="born").obs["born"] == 1970).all()
 
 
+def test_a_reference_keeps_the_models_events_only(fitted):
+    gene = fitted[0]["cna"].to_df().loc[fitted[0].obs["kind"] != "tumor"].max().idxmax()
+    ours, whole = (oa.get.driver_events(data, drivers=gene, min_share=0) for data in fitted[::-1])
+    is_model = fitted[0].obs["kind"] != "tumor"
+    assert ours[f"{gene} amplified"][is_model].any() and ours[~is_model].isna().all(axis=None)
+    pd.testing.assert_frame_equal(ours[is_model], whole.loc[is_model, ours.columns])
+
+
 def test_projected_tumors_rank_the_references_models(fitted, tmp_path):
     oa.io.write(projected(fitted, of(fitted[0], "tumor"), kind="tumor"), tmp_path / "query.h5ad")
     query = ad.read_h5ad(tmp_path / "query.h5ad")

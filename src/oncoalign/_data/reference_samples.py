@@ -12,6 +12,7 @@ from scipy import sparse
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, quiet_mudata
+from oncoalign._data.events import AMPLIFIED_FROM, MODEL_DELETED_FROM
 from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_fits
@@ -20,7 +21,7 @@ from oncoalign._utils.log import logger, some
 from oncoalign._vocabulary import headers
 
 #: The modalities that say which driver events a sample carries.
-EVENTS = ("mut", keys.CNA)
+EVENTS = (keys.MUT, keys.CNA, keys.GISTIC)
 SPACES = (keys.X_ALIGNED, keys.X_UMAP)
 #: The column that tells a query's samples from its reference's, and its two values.
 SOURCE, QUERY, REFERENCE = "source", "query", "reference"
@@ -31,7 +32,7 @@ def model_annotation(cohort: Cohort, labels: Sequence[str]) -> pd.DataFrame:
     present = {name for part in (cohort.data, *cohort.modalities.values()) for name in part.obs}
     calls = [column(label) for label in labels for column in (keys.pred, keys.confidence, keys.unmatched)]
     screens = sorted(name for name in present if headers.plain(name).endswith("screen"))
-    wanted = (cohort.find_column(headers.USUAL_NAME), "lineage", "subtype", *screens, *calls)
+    wanted = (*(cohort.find_column([name]) for name in headers.MODEL_NAMES), "lineage", "subtype", *screens, *calls)
     table = pd.DataFrame({name: cohort.column(name) for name in wanted if name and name in present}, index=cohort.names)
     if donors := cohort.find_column(headers.PATIENT):  # a panel needs to know only which models share one
         codes = pd.Series(pd.factorize(cohort.labels(donors)[cohort.models])[0], cohort.models)
@@ -40,14 +41,16 @@ def model_annotation(cohort: Cohort, labels: Sequence[str]) -> pd.DataFrame:
 
 
 def model_events(cohort: Cohort, names: pd.Index) -> dict[str, Any]:
-    """Return the named models' mutations and copy number, in a form that `uns` can hold."""
+    """Return the named models' mutations, amplifications and deletions, in a form that `uns` can hold."""
     events = {}
     for modality in EVENTS:
         if modality in cohort.modalities:
             adata = cohort.modality(modality)
             if len(kept := adata.obs_names[adata.obs_names.isin(names)]):
-                values = sparse.csr_matrix(Rows(adata[kept].X).dense(), dtype=np.float32)
-                events[modality] = {"samples": kept, "genes": adata.var_names, "values": values}
+                values = Rows(adata.X, adata.obs_names.get_indexer(kept)).dense().astype(np.float32)
+                if modality == keys.CNA:
+                    values[(values > MODEL_DELETED_FROM) & (values < AMPLIFIED_FROM)] = 0
+                events[modality] = {"samples": kept, "genes": adata.var_names, "values": sparse.csr_matrix(values)}
     return events
 
 
@@ -129,7 +132,6 @@ def _assemble(tables: Mapping[str, list[pd.DataFrame]], known: Mapping[str, Any]
     modalities = {keys.RNA: AnnData(obs=obs[[]])}
     for name in filter(tables.__contains__, EVENTS):
         table = pd.concat(tables[name])
-        table = table.fillna(0) if name == "mut" else table  # a list of variants names only the genes that have one
         table = table[table.index.isin(obs.index)].astype(np.float32)
         modalities[name] = AnnData(table.set_axis(text_index(table.index)).set_axis(text_index(table.columns), axis=1))
     with quiet_mudata():

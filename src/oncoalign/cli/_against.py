@@ -20,6 +20,7 @@ from oncoalign.cli._methods import write_methods
 from oncoalign.cli._outputs import write_record
 from oncoalign.cli._reader import Reader
 from oncoalign.cli._result import open_atlas, reader_for
+from oncoalign.cli._values import selection
 from oncoalign.cli._wording import counted, first_few
 
 #: The report's column of groups among the user's tumors.
@@ -49,7 +50,15 @@ def run(args: Namespace, folder: Path) -> None:
     else:
         logger.warning("The reference has no map, so there is no picture and no report.")
     oa.io.write(query, folder / _names.RESULT)
-    write_methods(folder / _names.METHODS, cohort, labels, args.seed, query=query, reference=reference)
+    write_methods(
+        folder / _names.METHODS,
+        cohort,
+        labels,
+        args.seed,
+        selection(args.model_where),
+        query=query,
+        reference=reference,
+    )
     steps = {"reference": reference.uns["reference"], **query.uns, "trust": cohort.uns.get("trust")}
     write_record(
         folder / _names.RUN_RECORD, args, {k: v for k, v in steps.items() if v}, simulated="simulated" in cohort.uns
@@ -69,7 +78,7 @@ def _read_query(reader: Reader, genes: pd.Index) -> MuData:
     if not names.is_unique:
         raise ValueError(f"Several files have the samples {first_few(names[names.duplicated()])}. Rename one file's.")
     with quiet_mudata():
-        joined = {m: ad.concat(p, join="outer", fill_value=0 if m == "mut" else np.nan) for m, p in parts.items()}
+        joined = {m: ad.concat(p, join="outer", fill_value=np.nan) for m, p in parts.items()}
         query = MuData({m: AnnData(a.to_df()[a.obs_names.isin(names)]) for m, a in joined.items()})
     query.obs = oa.io.attach_samples(query["rna"][:, :1], joined["rna"].obs).obs
     logger.info("read %s", counted(query.obs["kind"]))
@@ -88,7 +97,7 @@ def _all_tables(
                 called, lambda label: oa.get.calls(cohort, label).filter(own, axis=0).rename_axis("sample")
             ),
         )
-    tables = dict(_tables.choices(cohort, labels, args.seed))
+    tables = dict(_tables.choices(cohort, labels, args.seed, selection(args.model_where)))
     yield from tables.items()
     if args.models:
         rows = tables[_names.RANKINGS].reset_index()
@@ -122,8 +131,7 @@ def _draw(query: MuData, labels: Sequence[str], color: str | None, folder: Path,
 
 def _summarize(tables: dict[str, pd.DataFrame]) -> None:
     """Show the answer: the user's models if there are any, or else the best for the largest group of tumors."""
-    if _names.OWN_MODELS in tables:
-        rows = tables[_names.OWN_MODELS]
+    if len(rows := tables.get(_names.OWN_MODELS, pd.DataFrame())):
         rows = rows[rows["label"] == rows["label"].iloc[0]].sort_values("rank")
         logger.info("your best models, each with its group of tumors (all are in %s):", _names.OWN_MODELS)
         show(rows[["group", "rank", "of", "similarity", "verdict"]].head(ON_SCREEN))

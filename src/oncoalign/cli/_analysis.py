@@ -13,6 +13,7 @@ from oncoalign.cli._console import logger
 from oncoalign.cli._methods import write_methods
 from oncoalign.cli._result import freeze
 from oncoalign.cli._tables import tables
+from oncoalign.cli._values import Where
 
 
 def align(
@@ -40,14 +41,14 @@ def score(
     oa.tl.pathway_similarity(mdata, flavor=flavor, **options)
 
 
-def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, report: bool) -> None:
+def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, report: bool, models: Where = None) -> None:
     """Write all outputs but the record."""
     title = "Simulated tumors and cell lines" if "simulated" in mdata.uns else None
-    for name, table in tables(mdata, labels, seed):
+    for name, table in tables(mdata, labels, seed, models):
         oa.io.write_table(table, folder / name)
         logger.info("made %s", name)
     draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
-    write_methods(folder / _names.METHODS, mdata, labels, seed)
+    write_methods(folder / _names.METHODS, mdata, labels, seed, models)
     if report:
         groupby = labels if labels[1:] else None
         oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)

@@ -54,8 +54,11 @@ def say(text: str) -> None:
 
 
 def show(table: "pd.DataFrame") -> None:
-    """Write a table to standard output, without its empty columns."""
-    table = table.dropna(axis=1, how="all").reset_index()
+    """Write a table to standard output, with the usual name first and no empty column."""
+    if table.empty:
+        return say("There is none.")
+    table = table.dropna(axis=1, how="all")
+    table = table[sorted(table, key=lambda column: column != "name")].reset_index()
     cells = table.astype(object).where(table.notna(), "-").map(lambda v: f"{v:.3f}" if isinstance(v, float) else v)
     say(cells.to_string(index=False))
 

@@ -13,6 +13,7 @@ import oncoalign as oa
 from oncoalign._utils.verdict_limits import FAIR, GOOD
 from oncoalign.cli._console import logger
 from oncoalign.cli._tables import N_BOOT
+from oncoalign.cli._values import Where
 from oncoalign.cli._wording import counted
 
 CITATIONS = {
@@ -29,6 +30,7 @@ def write_methods(
     cohort: MuData,
     labels: Sequence[str],
     seed: int,
+    models: Where,
     *,
     query: MuData | None = None,
     reference: AnnData | None = None,
@@ -41,6 +43,7 @@ def write_methods(
         f"{platform.python_version()}, {versions}).",
         *(_fitted(cohort) if query is None or reference is None else _projected(query, reference)),
         *_ranked(cohort, labels, seed),
+        *_candidates(models),
         *_multiomic(cohort.uns),
     ]
     text = " ".join(sentences)
@@ -103,6 +106,12 @@ def _ranked(cohort: MuData, labels: Sequence[str], seed: int) -> Iterator[str]:
         )
     else:
         yield "The analysis gave ranks only, and no verdict on whether any model is a good match."
+
+
+def _candidates(models: Where) -> Iterator[str]:
+    if models:
+        conditions = "; ".join(f"{name}: {' or '.join(values)}" for name, values in models.items())
+        yield f"Only some models were candidates ({conditions})."
 
 
 def _multiomic(uns: Mapping[str, Any]) -> Iterator[str]:

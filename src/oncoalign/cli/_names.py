@@ -14,10 +14,22 @@ MODEL_RICH = "model_rich_clusters.csv"
 MULTIOMIC_RANKINGS = "multiomic_rankings.csv"
 PROPORTIONS = "proportions.csv"
 OWN_MODELS = "your_models.csv"
+PANELS = "panels.csv"
+DRIVER_GAPS = "driver_gaps.csv"
 METHODS = "methods.txt"
 OF_RUN = (
     *(RESULT, REFERENCE, REPORT, MAP, RUN_RECORD, METHODS),
-    *(SAMPLES, CALLS, DISCORDANT, RANKINGS, GAPS, MODEL_RICH, MULTIOMIC_RANKINGS, PROPORTIONS, OWN_MODELS),
+    *(
+        SAMPLES,
+        CALLS,
+        DISCORDANT,
+        RANKINGS,
+        GAPS,
+        MODEL_RICH,
+        MULTIOMIC_RANKINGS,
+        PROPORTIONS,
+    ),
+    *(OWN_MODELS, PANELS, DRIVER_GAPS),
 )
 
 PROJECTED = "projected.h5ad"

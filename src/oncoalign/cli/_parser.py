@@ -24,6 +24,7 @@ ABOUT_A_FILE: dict[str, tuple[str, tuple[str, ...]]] = {
 }
 FILE: dict[str, Any] = {"type": existing, "metavar": "FILE"}
 MANY: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+CONDITION: dict[str, Any] = {"type": condition, "action": "append", "default": [], "metavar": "COLUMN=VALUE"}
 MODEL_FILES: dict[str, Any] = {"type": source, "metavar": "[KIND=]FILE", **MANY}
 
 
@@ -76,6 +77,11 @@ def _seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="the random seed (default: 0)")
 
 
+def _candidates(parser: argparse.ArgumentParser) -> None:
+    text = "choose among these models only, as in KRAS=mutated or crispr_screen=yes"
+    parser.add_argument("--model-where", **CONDITION, help=text)
+
+
 def _folder(parser: argparse.ArgumentParser, default: str | None = None) -> None:
     text = "the folder for the results" + (f" (default: {default})" if default else "")
     parser.add_argument("--out", type=Path, required=not default, default=default, metavar="DIR", help=text)
@@ -126,6 +132,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add("--genes", choices=("all", "celligner", "protein_coding"), default="all", help=text)
     add("--keep", type=at_least(1), metavar="N", help="keep only each sample's N best similarities, to save memory")
     add("--scheduler", metavar="ADDRESS", help="read h5ad and zarr lazily, and compute on this Dask cluster")
+    _candidates(parser)
     _seed(parser)
 
     add = parser.add_argument_group(
@@ -154,12 +161,19 @@ def _rank(parser: argparse.ArgumentParser) -> None:
     text = "the folder that `run` or `project` wrote, or its result.h5mu (default: the atlas)"
     add("result", type=existing, nargs="?", metavar="RESULT", help=text)
     add("--atlas", **FILE, help="a reference to use in place of the public atlas")
-    text = "choose tumors, as in lineage=breast (default: all). Values of one column add up; columns narrow"
-    add("--where", type=condition, action="append", default=[], metavar="COLUMN=VALUE", help=text)
+    text = "choose tumors, as in lineage=lung or KRAS=mutated (default: all). Values of one column add up"
+    add("--where", **CONDITION, help=text)
     add("--tumors", metavar="NAME", **MANY, help="choose tumors by name")
+    _candidates(parser)
+    add("--models", metavar="NAME", **MANY, help="choose models by their usual name or id, in any spelling")
+    text = "show which of these genes' events each model carries (default: the tumors' common driver events)"
+    add("--drivers", nargs="*", metavar="GENE", help=text)
     text = "rank by the alignment (the default), the multi-omic score, or the consensus of both"
     add("--by", choices=("alignment", "multiomic", "consensus"), default="alignment", help=text)
-    add("--panel", type=at_least(1), metavar="K", help="pick the K models that together cover the tumors best")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--panel", type=at_least(1), metavar="K", help="pick up to K models that together cover the tumors best")
+    text = "list the tumors' combinations of driver events, first those that no good model carries"
+    instead("--driver-gaps", action="store_true", help=text)
     add("--top", type=at_least(1), metavar="N", help="list N models (default: 20 on the screen, all in a file)")
     add("--out", type=Path, metavar="FILE", help="save the table as CSV, or as TSV if the name ends in .tsv")
     _seed(parser)

@@ -1,6 +1,7 @@
 """`oncoalign rank`: the models of a result or of the atlas, best first, for chosen tumors."""
 
 from argparse import Namespace
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ import oncoalign as oa
 from oncoalign.cli._console import logger, show
 from oncoalign.cli._outputs import staged
 from oncoalign.cli._result import open_atlas, read_result, result_file
+from oncoalign.cli._values import selection
 
 KEYS = {
     "alignment": ("similarity",),
@@ -21,10 +23,15 @@ def main(args: Namespace) -> None:
     """Show or save the table."""
     if args.where and args.tumors:
         raise ValueError("Choose tumors with --where or with --tumors, not both.")
+    if args.model_where and args.models:
+        raise ValueError("Choose models with --model-where or with --models, not both.")
+    if args.drivers is not None and (args.panel or args.by == "consensus"):
+        raise ValueError("--drivers goes with one ranking or with --driver-gaps, not with --panel or --by consensus.")
     if args.result and args.atlas:
         raise ValueError("Give a result or --atlas, not both. To place samples on the atlas, use `oncoalign run`.")
-    if args.panel and args.by == "consensus":
-        raise ValueError("--panel needs one score. Use --by alignment or --by multiomic.")
+    if (args.panel or args.driver_gaps) and args.by == "consensus":
+        option = "--panel" if args.panel else "--driver-gaps"
+        raise ValueError(f"{option} needs one score. Use --by alignment or --by multiomic.")
     if args.out is None:
         show(_table(args).head(args.top or args.panel or ON_SCREEN))
         return
@@ -41,10 +48,14 @@ def _table(args: Namespace) -> pd.DataFrame:
     data = oa.get.cohort(read_result(result_file(given), keys) if given else open_atlas(None))
     if "simulated" in data.uns:
         logger.warning("This cohort is simulated.")
-    where = {name: [v for n, v in args.where if n == name] for name, _ in args.where}
-    tumors = args.tumors or where or None
+    where = selection(args.where)
+    chosen: dict[str, Any] = {"tumors": args.tumors or where, "models": args.models or selection(args.model_where)}
     if args.panel:
-        return oa.get.panel(data, tumors, k=args.panel, key=keys[0]).models
+        return oa.get.panel(data, **chosen, k=args.panel, key=keys[0]).models
+    if args.driver_gaps:
+        return oa.get.driver_gaps(data, **chosen, drivers=args.drivers or None, key=keys[0])
     if args.by == "consensus":
-        return oa.get.consensus_ranking(data, tumors, keys=keys)
-    return oa.get.rank_models(data, tumors, key=keys[0], groupby=next(reversed(where), None), seed=args.seed)
+        return oa.get.consensus_ranking(data, **chosen, keys=keys)
+    groupby = next((name for name in reversed(where or {}) if name in data.obs), None)
+    drivers = args.drivers or args.drivers is not None
+    return oa.get.rank_models(data, **chosen, key=keys[0], groupby=groupby, drivers=drivers, seed=args.seed)

@@ -11,6 +11,7 @@ from oncoalign.cli import _names
 from oncoalign.cli._console import logger
 from oncoalign.cli._labels import check_column, filled
 from oncoalign.cli._outputs import staged, write_record
+from oncoalign.cli._values import selection
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,6 +95,7 @@ def _run(args: Namespace, folder: Path) -> None:
         mdata.obs["input_leiden"] = mdata.obs.pop("leiden")
     tumors = mdata.obs[mdata.obs["kind"] == "tumor"]
     labels = _labels(tumors, args.label)
+    models = selection(args.model_where)
     if args.score_by:
         check_column(tumors, args.score_by, "--score-by")
     if args.gene_sets:  # first, since its inputs have more ways to be wrong
@@ -108,7 +110,7 @@ def _run(args: Namespace, folder: Path) -> None:
         )
     flavor: Any = "celligner" if "celligner" in args.flavor else None
     _analysis.align(mdata, labels, flavor=flavor, keep=args.keep, seed=args.seed)
-    _analysis.write(mdata, labels, folder, seed=args.seed, report=args.report)
+    _analysis.write(mdata, labels, folder, seed=args.seed, report=args.report, models=models)
     write_record(folder / _names.RUN_RECORD, args, mdata.uns, simulated=False)
 
 

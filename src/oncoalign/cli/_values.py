@@ -3,7 +3,10 @@
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+#: Samples chosen by their values in some columns, or all.
+Where: TypeAlias = dict[str, list[str]] | None
 
 
 class Source(NamedTuple):
@@ -48,6 +51,11 @@ def condition(text: str) -> tuple[str, str]:
     if not column or not value:
         raise ArgumentTypeError(f"expected COLUMN=VALUE, such as lineage=breast, not {text!r}")
     return column, value
+
+
+def selection(conditions: Collection[tuple[str, str]]) -> Where:
+    """Gather conditions by column."""
+    return {name: [value for other, value in conditions if other == name] for name, _ in conditions} or None
 
 
 def for_file(choices: Collection[str]) -> Callable[[str], tuple[Path, str]]:

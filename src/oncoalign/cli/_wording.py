@@ -26,6 +26,7 @@ OPTIONS = {
     "bridge": "--bridge",
     "groupby": "--score-by",
     "key": "--by",
+    "drivers": "`oncoalign rank` and --drivers GENE",
     "rebuild": "`oncoalign atlas --force`",
     "oa.datasets.atlas": "`oncoalign atlas`",
     "data.obs": "samples.csv",

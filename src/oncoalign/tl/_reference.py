@@ -36,8 +36,8 @@ def build_reference(
     """Freeze the default alignment, so that :func:`project` can place new samples without moving the map.
 
     The reference holds the fitted model, each sample's name, kind and `labels`, its place in the joint space, and the
-    UMAP if there is one. Of the models it also holds the usual name, lineage, subtype, calls, mutations and copy
-    number, the columns whose names end in `screen`, and which of them share a donor. That is enough to rank them, pick
+    UMAP if there is one. Of the models it also holds the names and ids, lineage, subtype, calls and driver
+    events, the columns whose names end in `screen`, and which of them share a donor. That is enough to rank them, pick
     a panel and write the report. Save it with :func:`oncoalign.io.write`. Given a reference of an earlier version, this
     returns it in today's format.
 

@@ -79,7 +79,7 @@ def _read(folder: Path | None) -> "tuple[MuData, pd.DataFrame]":
         mutations = inputs.read_driver_mutations(paths[sources.MUTATIONS], hgnc)
         logger.info("reading the tumors")
         tumors = inputs.read_tumors(paths, hgnc, published)
-        of_lines = {keys.RNA: lines, "mut": mutations[mutations.obs_names.isin(lines.obs_names)]}
+        of_lines = {keys.RNA: lines, keys.MUT: mutations[mutations.obs_names.isin(lines.obs_names)]}
         mdata = pp.combine(tumor=tumors, cell_line=of_lines)
     finally:
         logger.removeFilter(_is_no_warning)
