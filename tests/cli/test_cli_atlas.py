@@ -95,9 +95,9 @@ def test_models_are_chosen_by_mutation_screen_and_name(run, _simulated):
     run("rank --where lineage=breast --out all.csv")
     run(f"rank --where lineage=breast --model-where {gene}=mutated --model-where crispr_screen=yes --out some.csv")
     everyone, some = table("all.csv"), table("some.csv")
-    assert sorted(some.index) == sorted(everyone.index)[::6]
+    assert sorted(some.index) == [name for name in sorted(everyone.index) if int(name[4:]) % 6 == 0]
     assert list(some["verdict"]) == list(everyone["verdict"][some.index])
-    first, second = sorted(everyone.index)[:2]
+    first, second = "ACH-000600", "ACH-000601"
     spelled = everyone["name"][first].lower().replace("-", "")
     run(f"rank --models {spelled} {second} --drivers {gene} --out two.csv")
     assert table("two.csv")["carries"].fillna("").to_dict() == {first: f"{gene} mutated", second: ""}
@@ -112,7 +112,9 @@ def test_own_mutations_meet_those_of_the_lines(run):
     Path("mine.maf").write_text("Hugo_Symbol\tVariant_Classification\tTumor_Sample_Barcode\n" + "".join(rows))
     run("run --tumors tumors.csv --tumor-mut mine.maf --model-where crispr_screen=yes --out r --no-report")
     ranked = table("r/rankings.csv").set_index("model").sort_index()
-    assert len(ranked) == 74 and list(ranked["carries"] == "KRAS mutated") == [i % 3 == 0 for i in range(74)]
+    assert len(ranked) == 74 and list(ranked["carries"] == "KRAS mutated") == [
+        int(n[4:]) % 3 == 0 for n in ranked.index
+    ]
     assert set(table("r/panels.csv")["model"]) <= set(ranked.index[ranked["lineage"] == "colorectal"])
     assert table("r/driver_gaps.csv").set_index("events").loc["KRAS mutated", "n_tumors"] == 8
     run("rank r --where KRAS=mutated --out mutant.csv")

@@ -1,7 +1,8 @@
 """The package's logger, progress bars, and the listing of names in messages."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
@@ -15,6 +16,20 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
     from tqdm import tqdm
 
     return tqdm(items, desc=description, total=total, delay=3, leave=False, mininterval=1)
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """Hide the package's warnings, where nobody could act on them."""
+
+    def is_no_warning(record: logging.LogRecord) -> bool:
+        return record.levelno != logging.WARNING
+
+    logger.addFilter(is_no_warning)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_no_warning)
 
 
 def some(names: Collection[object], most: int = 5) -> str:

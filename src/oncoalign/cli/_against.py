@@ -125,7 +125,7 @@ def _draw(query: MuData, labels: Sequence[str], color: str | None, folder: Path,
         groups = "your " + whole.obs[labels[0]].astype("string") if labels else pd.Series("all", whole.obs_names)
         whole.obs[OWN_TUMORS] = groups.astype(object).where(is_own_tumor)
         groupings = [OWN_TUMORS, *groupings[:1]]
-    oa.report.write(whole, folder / _names.REPORT, label=color, title=title, groupby=groupings)
+    oa.report.write(whole, folder / _names.REPORT, label=color, title=title, groupby=groupings, query=query)
     logger.info("made %s", _names.REPORT)
 
 

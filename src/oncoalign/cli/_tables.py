@@ -10,6 +10,7 @@ from mudata import MuData
 
 import oncoalign as oa
 from oncoalign._utils.errors import InputError
+from oncoalign._utils.log import without_warnings
 from oncoalign.cli import _names
 from oncoalign.cli._values import Where
 
@@ -42,7 +43,8 @@ def choices(mdata: MuData, labels: Sequence[str], seed: int, models: Where) -> I
     # A panel for every subtype of a large cohort would be slow, and seldom read.
     label = rankings.index[0][0]
     groups = {(label, group): {label: group} for group in rankings.loc[label].index.unique(0)}
-    panels = {name: oa.get.panel(mdata, tumors, models=models).models for name, tumors in groups.items()}
+    with without_warnings():  # a group with no panel has no rows
+        panels = {name: oa.get.panel(mdata, tumors, models=models).models for name, tumors in groups.items()}
     yield _names.PANELS, pd.concat(panels).rename_axis(["label", "group", "model"])
     if has_events:
         combinations = {}

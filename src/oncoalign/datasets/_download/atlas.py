@@ -1,6 +1,5 @@
 """The atlas: a reference of public tumors and cell lines, built once and cached."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from oncoalign._data import keys
 from oncoalign._data.references import read_reference
 from oncoalign._data.storable import storable
 from oncoalign._utils.errors import InputError
-from oncoalign._utils.log import logger
+from oncoalign._utils.log import logger, without_warnings
 from oncoalign._utils.paths import PathName
 from oncoalign.datasets._download import sources
 from oncoalign.datasets._download.cache import cache_dir, fetch_all
@@ -71,8 +70,7 @@ def _read(folder: Path | None) -> "tuple[MuData, pd.DataFrame]":
     from oncoalign.datasets._download import atlas_inputs as inputs
 
     paths = fetch_all(inputs.FILES, folder)
-    logger.addFilter(_is_no_warning)
-    try:
+    with without_warnings():  # of dropped genes and unlabelled lines, in files that are fixed
         hgnc, published = io.read_hgnc(paths[sources.HGNC]), io.read_samples(paths[sources.CELLIGNER_SAMPLES])
         logger.info("reading the cell lines")
         lines = inputs.read_lines(paths, hgnc, published)
@@ -81,15 +79,8 @@ def _read(folder: Path | None) -> "tuple[MuData, pd.DataFrame]":
         tumors = inputs.read_tumors(paths, hgnc, published)
         of_lines = {keys.RNA: lines, keys.MUT: mutations[mutations.obs_names.isin(lines.obs_names)]}
         mdata = pp.combine(tumor=tumors, cell_line=of_lines)
-    finally:
-        logger.removeFilter(_is_no_warning)
     logger.info("they share %s protein-coding genes", f"{mdata[keys.RNA].n_vars:,}")
     return mdata, hgnc
-
-
-def _is_no_warning(record: logging.LogRecord) -> bool:
-    """Hide the notes on dropped genes and unlabelled lines: these files are fixed, and nobody can act on them."""
-    return record.levelno != logging.WARNING
 
 
 def _build(mdata: "MuData", hgnc: "pd.DataFrame") -> AnnData:
