@@ -50,7 +50,7 @@ def read_result(path: Path, keys: Collection[str] | None = None) -> Data:
         obs, modalities = ad.io.read_elem(file["obs"]), file.get("mod", ())
         events = {name: ad.io.read_elem(modalities[name]) for name in EVENTS if name in modalities}
         with quiet_mudata():
-            data = mudata.MuData({"samples": AnnData(obs=obs[[]]), **events})
+            data = mudata.MuData({"rna": AnnData(obs=obs[[]]), **events})
         data.obs = obs
         data.obsm.update({key: ad.io.read_elem(v) for key, v in file["obsm"].items() if key not in modalities})
         data.obsp.update({key: ad.io.read_elem(v) for key, v in file["obsp"].items() if keys is None or key in keys})
