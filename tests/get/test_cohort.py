@@ -92,7 +92,7 @@ def test_projected_models_rank_beside_their_twins(fitted):
 
 def test_scrambled_samples_are_matched_to_nothing(fitted):
     query = ad.AnnData(fitted[0]["rna"].to_df()[of(fitted[0], "tumor")][:6].copy())
-    query.X[:2] = np.random.default_rng(0).permuted(query.X[:2], axis=1)
+    query.X = np.vstack([np.random.default_rng(0).permuted(query.X[:2], axis=1), query.X[2:]])
     oa.tl.project(query, fitted[1], kind="tumor")
     assert (oa.get.rank_models(query)["n_tumors"] == 4).all()
     with pytest.raises(ValueError, match="far from all"):
