@@ -56,10 +56,12 @@ def alone(tumors, models):
 
 
 def coverage(mdata):
-    """Give the share of tumors that panels of one and of five lines cover."""
-    lineages = ("skin", "breast", "colorectal", "lung", "kidney_chromophobe")
-    curves = {name: oa.get.panel(mdata, {"lineage": name}).models["coverage"].to_numpy()[[0, -1]] for name in lineages}
-    return pd.DataFrame(curves, index=["1 line", "5 lines"]).T.rename_axis("lineage")
+    """Give the length of each lineage's panel, and the share of tumors that its first line and all its lines cover."""
+    rows = {}
+    for lineage in oa.get.model_gaps(mdata).sort_index().index:
+        covered = oa.get.panel(mdata, {"lineage": lineage}).models["coverage"].tolist()
+        rows[lineage] = {"lines": len(covered), "first line": min(covered, default=0), "all": max(covered, default=0)}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("lineage")
 
 
 def main():

@@ -142,7 +142,8 @@ def test_a_panel_stops_when_no_model_helps(planted, caplog):
     models = oa.get.panel(planted, k=5).models
     assert list(models["verdict"]) == ["good", "good"]  # though no model is good for all three groups
     for model, lineage in models["lineage"].items():
-        expected = oa.get.rank_models(planted, {"lineage": lineage}).loc[model, "distance"]
+        tumors = planted[:120][planted.obs["lineage"][:120] == lineage].obsm["X_aligned"]
+        expected = np.median(SHARE * (tumors**2).sum(axis=1) / (tumors @ planted[model].obsm["X_aligned"][0]))
         assert models.loc[model, "distance"] == pytest.approx(expected)
     models, tumors = oa.get.panel(planted, {"lineage": "c"})
     assert models.empty and "verdict" in models and not tumors["covered"].any() and "empty" in caplog.text

@@ -1,11 +1,16 @@
+import re
+from pathlib import Path
+
 import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
+from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
 import oncoalign as oa
+from oncoalign._utils.colors import label_colors
 
 #: Read as mathematics, this would fail to draw; and legends skip labels that start with an underscore.
 ODD = r"_costs $\nothing{$"
@@ -87,6 +92,93 @@ def test_map_takes_numbers_and_very_many_labels(data):
 def test_heat_map_gives_each_annotations_share_of_calls(data):
     ax = oa.pl.classification(data)
     np.testing.assert_allclose(ax.images[0].get_array(), [[1, 0, 0], [0, 0.5, 0.5], [0, 0, 1], [0, 1, 0]])
+
+
+def test_unmatched_models_have_their_own_column(data):
+    data.obs["lineage_unmatched"] = pd.array([None] * 60 + [False] * 5 + [True], dtype="boolean")
+    ax = oa.pl.classification(data)
+    assert ax.get_xticklabels()[-1].get_text() == "unmatched"
+    np.testing.assert_allclose(ax.images[0].get_array()[:, -1], [0, 0, 0, 1])
+
+
+def test_map_highlights_tumors_and_names_models(data):
+    data.obs["name"] = [None] * 60 + ["MCF7", *[None] * 5]
+    ax = oa.pl.embedding(data, tumors={"lineage": "b"}, models=["mcf-7", model(data)], annotate=False)
+    assert {text.get_text().replace(r"\$", "$") for text in ax.texts} == {"MCF7", model(data)}
+    solid = np.vstack([points.get_offsets() for points in ax.collections if points.get_alpha() is None])
+    np.testing.assert_allclose(np.sort(solid, axis=0), np.sort(data.obsm["X_umap"][[*range(20, 40), 60, 64]], axis=0))
+
+
+def test_map_is_coloured_by_a_gene_or_an_event(data):
+    data.var_names = [f"G{n}" for n in range(30)]
+    tumors = oa.pl.embedding(data, "g0").collections[0]  # the gene is the map's first axis, and the scale gets lighter
+    assert np.corrcoef(tumors.get_offsets()[:, 0], tumors.get_facecolors()[:, 1])[0, 1] > 0.99
+    with pytest.raises(ValueError, match="Nor is it a gene"):
+        oa.pl.embedding(data, "G99")
+    mut = pd.DataFrame({"KRAS": [1, 0, np.nan]}, index=["t1", "t2", "m"])
+    mdata = oa.pp.combine(tumor={"mut": mut[:2]}, cell_line={"mut": mut[2:]})
+    mdata.obsm["X_umap"] = np.eye(3, 2)
+    assert {"KRAS mutated", "not mutated", "other or unknown"} <= set(texts(oa.pl.embedding(mdata, "KRAS mutated")))
+
+
+def test_a_label_has_one_colour_in_all_plots(data):
+    data.obs["lineage"] = data.obs["lineage"].replace("a", "skin").astype("category")
+    data.obs["lineage_pred"] = data.obs["lineage_pred"].replace("a", "skin")
+    expected = label_colors(data.obs["lineage"])
+    for column in ("lineage", "lineage_pred"):
+        key = oa.pl.embedding(data, column).get_legend()
+        drawn = {
+            text.get_text(): to_hex(mark.get_mfc()) for text, mark in zip(key.texts, key.legend_handles, strict=True)
+        }
+        assert (drawn["skin"], drawn["b"]) == (expected["skin"], expected["b"])
+    nearest = oa.pl.nearest_tumors(oa.get.nearest_tumors(data, data.obs_names[62], k=3))
+    assert set(map(to_hex, nearest.collections[0].get_facecolors())) == {expected["b"]}
+
+
+def test_projected_samples_are_named_stars_in_the_colour_of_their_call(aligned):
+    aligned.obsm["X_umap"] = aligned.obsm["X_aligned"][:, :2]
+    best = oa.get.rank_models(aligned, {"subtype": "sim_01a"}).index[0]
+    new = ad.AnnData(aligned["rna"][[best]].to_df().set_axis(["mine"]))
+    reference = oa.tl.build_reference(aligned, labels="lineage")
+    oa.tl.project(new, reference, kind="cell_line")
+    ax = oa.pl.embedding(new)
+    np.testing.assert_allclose(ax.collections[-1].get_offsets(), new.obsm["X_umap"])
+    assert to_hex(ax.collections[-1].get_facecolors()[0]) == label_colors(aligned.obs["lineage"])["sim_01"]
+    assert {"mine", "projected"} <= set(texts(ax)) and "projected" not in texts(oa.pl.embedding(reference))
+    assert list(oa.pl.choice(new, {"lineage": "sim_01"})) == ["similarity", "rank"]
+
+
+def test_the_summary_draws_the_ranking_within_its_verdicts(_aligned):
+    tumors, drivers = {"lineage": "sim_01"}, _aligned.uns["simulated"]["drivers"]
+    ranking, axes = oa.get.rank_models(_aligned, tumors), oa.pl.choice(_aligned, tumors, n=40, drivers=drivers)
+    assert list(axes) == ["similarity", "rank", "drivers", "explanation"]
+    assert f"{ranking.index[0]} is the best of 150 models" in axes["rank"].figure.get_suptitle()
+    drawn = axes["similarity"].collections[0].get_offsets()[:, 0]
+    np.testing.assert_allclose(drawn, ranking["similarity"][:40])
+    for verdict, band in zip(["good", "fair", "poor"], axes["similarity"].patches, strict=True):
+        inside = (band.get_x() < drawn) & (drawn < band.get_x() + band.get_width())
+        assert list(inside) == list(ranking["verdict"][:40] == verdict)
+    assert "None of 150" in oa.pl.choice(_aligned, {"lineage": "sim_07"})["rank"].figure.get_suptitle()
+
+
+def test_plots_claim_nothing_without_verdicts(data):
+    axes = oa.pl.choice(data, {"lineage": ODD})
+    assert "cannot say" in axes["rank"].figure.get_suptitle() and not axes["similarity"].patches
+    assert any(ODD in text for text in texts(axes["explanation"]))
+    gaps = oa.get.model_gaps(data)
+    np.testing.assert_allclose(oa.pl.model_gaps(gaps).containers[0].datavalues, gaps["similarity"])
+    assert "No model" in oa.pl.panel(oa.get.panel(data).models[:0]).get_title("left")
+
+
+def test_the_summary_takes_the_place_of_given_axes(data):
+    figure, (left, right) = plt.subplots(1, 2)
+    axes = oa.pl.choice(data, {"lineage": "a"}, ax=right)
+    assert figure.axes == [left, *axes.values()] and all(ax.get_position().x0 > 0.5 for ax in axes.values())
+
+
+def test_the_gallery_shows_every_plot():
+    page = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text()
+    assert set(re.findall(r"oa\.pl\.(\w+)\(", page)) == set(oa.pl.__all__)
 
 
 def test_component_plots(data):

@@ -24,6 +24,16 @@ def measured_genes(cohort: Cohort) -> dict[str, str]:
     return {gene.upper(): gene for adata in tables for gene in adata.var_names}
 
 
+def check_measured(cohort: Cohort, genes: Sequence[str]) -> None:
+    """Warn of the genes that no table of events has, and refuse a list of nothing else."""
+    known = measured_genes(cohort)
+    if absent := [gene for gene in genes if gene.upper() not in known]:
+        problem = InputError(f"The data holds no mutations or copy number of {some(absent)}.", "Check the symbols.")
+        if len(absent) == len(genes):
+            raise problem
+        logger.warning(problem)
+
+
 def _values(cohort: Cohort, modality: str, genes: pd.Index) -> np.ndarray:
     values = np.full((len(cohort.names), len(genes)), np.nan, dtype=np.float32)
     if modality in cohort.modalities:
@@ -61,11 +71,8 @@ def driver_table(cohort: Cohort, drivers: str | Sequence[str] | None) -> pd.Data
     named = [drivers] if isinstance(drivers, str) else drivers
     wanted = sorted(ONCOGENES | TUMOR_SUPPRESSORS) if named is None else [str(gene) for gene in named]
     genes = list(dict.fromkeys(known[gene.upper()] for gene in wanted if gene.upper() in known))
-    if drivers is not None and (absent := [gene for gene in wanted if gene.upper() not in known]):
-        cause = f"There are no mutations or copy number of {some(absent)}."
-        if not genes:
-            raise InputError(cause, "Name genes as the modalities 'mut' and 'cna' do, in {}.", "drivers")
-        logger.warning(cause)
+    if drivers is not None:
+        check_measured(cohort, wanted)
     tables = changes(cohort, genes)
     if drivers is None:
         for change, role in ((AMPLIFIED, ONCOGENES), (DELETED, TUMOR_SUPPRESSORS)):

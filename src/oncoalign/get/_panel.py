@@ -65,8 +65,8 @@ def panel(
 
     `models`
         The picks in order: `step`, `n_new` tumors covered, the `coverage` so far as a share of the tumors, the tumors'
-        mean `similarity` to their best pick so far, the pick's `distance` and `verdict` for the tumors that it adds,
-        and its annotation.
+        mean `similarity` to their best pick so far, the pick's `distance` and `verdict`, and its annotation. The
+        distance is that for the whole selection, or the median for the single tumors that it adds if that is lower.
     `tumors`
         Each tumor, the uncovered first: whether it is `covered`, and its best `model` in the panel (of those that
         cover it, if any) with that model's usual `name` and their `similarity`.
@@ -84,13 +84,10 @@ def panel(
     selected = choice.select(tumors)
     covers = _covers(choice, selected)
 
-    def among_all(part: np.ndarray) -> np.ndarray:
+    def means(part: np.ndarray) -> np.ndarray:
         mask = selected.copy()
         mask[selected] = part
-        return mask
-
-    def means(part: np.ndarray) -> np.ndarray:
-        return choice.scores.means(among_all(part))[0, choice.columns]
+        return choice.scores.means(mask)[0, choice.columns]
 
     added = dict(islice(greedy_panel(covers, _families(cohort, patient, choice.models), means), k))
     if not added:
@@ -99,17 +96,21 @@ def panel(
     stored = np.vstack([block for _, block in choice.scores.blocks(selected, choice.columns[picks])])
     scores = np.where(np.isnan(stored), choice.scores.floor[selected, None], stored)
     n_new = np.array([new.sum() for new in added.values()], dtype=int)
+    # A few tumors that were picked for being near a model would flatter it as a group, so each is judged alone.
+    each = choice.judge.of_each(stored, selected)
+    typical = [np.median(each[new, step]) for step, new in enumerate(added.values())]
+    overall = choice.judge.of_group(scores.mean(axis=0, dtype=np.float64), selected)
     table = pd.DataFrame(
         {
             "step": range(1, len(picks) + 1),
             "n_new": n_new,
             "coverage": n_new.cumsum() / len(scores),
             "similarity": np.maximum.accumulate(scores, axis=1).mean(axis=0, dtype=np.float64),
-            "distance": [choice.judge.of_group(means(new)[[pick]], among_all(new))[0] for pick, new in added.items()],
+            "distance": np.minimum(overall, typical),
         },
         index=choice.models[picks],
     )
-    table = table.assign(verdict=graded(table["distance"].astype(float))).join(annotation(cohort, table.index))
+    table = table.assign(verdict=graded(table["distance"])).join(annotation(cohort, table.index))
     return Panel(table, _served(cohort, choice.tumors[selected], table.index, stored, covers[:, picks].toarray()))
 
 

@@ -1,8 +1,6 @@
-from ._alignment import before_after as before_after
 from ._alignment import classification as classification
 from ._alignment import cpc_eigenvalues as cpc_eigenvalues
 from ._alignment import cpc_purity as cpc_purity
-from ._alignment import embedding as embedding
 from ._alignment import similarity_by_label as similarity_by_label
 from ._choose import consensus_ranking as consensus_ranking
 from ._choose import explanation as explanation
@@ -16,8 +14,11 @@ from ._downstream import response_concordance as response_concordance
 from ._downstream import screen_predictions as screen_predictions
 from ._downstream import transfer_validation as transfer_validation
 from ._downstream import volcano as volcano
+from ._embedding import before_after as before_after
+from ._embedding import embedding as embedding
 from ._multiomic import components as components
 from ._multiomic import modality_agreement as modality_agreement
 from ._multiomic import pair_pathways as pair_pathways
 from ._multiomic import proportions as proportions
 from ._multiomic import similarity_heatmap as similarity_heatmap
+from ._summary import choice as choice

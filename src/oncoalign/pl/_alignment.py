@@ -1,7 +1,5 @@
 """Plots of the alignment and of the calls made from it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,109 +9,9 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.similarities import from_obsp
 from oncoalign._utils.docstrings import documented
-from oncoalign.pl import _map, _style
+from oncoalign.pl import _style
 
-_BASES = {False: keys.X_UMAP_UNALIGNED, True: keys.X_UMAP}
-_TITLES = {False: "Before alignment", True: "After alignment"}
-
-
-def _draw_maps(
-    cohort: Cohort, color: str | None, stages: Sequence[bool], ax: Sequence[Axes] | None, names: bool, key: str | None
-) -> list[Axes]:
-    maps = [cohort.obsm(key if key and aligned == stages[-1] else _BASES[aligned]) for aligned in stages]
-    colors = _map.coloring(cohort, color or ("lineage" if cohort.has_column("lineage") else cohort.batch_key))
-    if ax is None:
-        from matplotlib import pyplot as plt
-
-        size = (6.2 * len(stages) + 1.8, 6.2)
-        ax = plt.subplots(1, len(stages), figsize=size, layout="constrained", squeeze=False)[1][0]
-    for panel, aligned, coordinates in zip(ax, stages, maps, strict=True):
-        _map.draw_points(panel, cohort, coordinates, colors)
-        panel.set_title(_TITLES[aligned], loc="left", fontsize=11, color=_style.INK)
-        panel.set_xlabel("UMAP 1", loc="left", fontsize=7, color=_style.MUTED)
-        panel.set_ylabel("UMAP 2", loc="bottom", fontsize=7, color=_style.MUTED)
-    _map.draw_key(ax[-1], cohort, colors)
-    if names:
-        for panel, coordinates in zip(ax, maps, strict=True):
-            _map.name_groups(panel, cohort, coordinates, colors)
-    return list(ax)
-
-
-@documented
-def embedding(
-    data: Data,
-    color: str | None = None,
-    *,
-    aligned: bool = True,
-    key: str | None = None,
-    annotate: bool = True,
-    ax: Axes | None = None,
-    batch_key: str | None = None,
-    tumor_label: str | None = None,
-) -> Axes:
-    """Draw the map from :func:`oncoalign.tl.umap`: tumors as small dots, and each kind of model as an outlined mark.
-
-    Parameters
-    ----------
-    %(data)s
-    color
-        The `obs` column, of labels or numbers, that gives the colours. By default `"lineage"`, or else the kind.
-    aligned
-        Draw the map after the alignment, or the one before it.
-    key
-        The `key_added` that :func:`oncoalign.tl.umap` was given, if any.
-    annotate
-        Write each label beside its group. A label whose samples are scattered is only in the legend.
-    %(ax)s
-    %(kinds)s
-
-    %(returns_axes)s
-
-    Examples
-    --------
-    %(aligned_example)s
-    >>> oa.tl.umap(mdata)
-    >>> oa.pl.embedding(mdata, "lineage").get_xlabel()
-    'UMAP 1'
-    """
-    cohort = Cohort(data, batch_key, tumor_label)
-    return _draw_maps(cohort, color, [aligned], None if ax is None else [ax], annotate, key)[0]
-
-
-@documented
-def before_after(
-    data: Data,
-    color: str | None = None,
-    *,
-    key: str | None = None,
-    annotate: bool = True,
-    ax: Sequence[Axes] | None = None,
-    batch_key: str | None = None,
-    tumor_label: str | None = None,
-) -> list[Axes]:
-    """Draw the maps before and after the alignment side by side, as :func:`oncoalign.pl.embedding` draws one.
-
-    Parameters
-    ----------
-    %(data)s
-    color
-        The `obs` column, of labels or numbers, that gives the colours. By default `"lineage"`, or else the kind.
-    key
-        The `key_added` that :func:`oncoalign.tl.umap` was given, if any.
-    annotate
-        Write each label beside its group.
-    ax
-        Two axes to draw on. By default a new figure is made.
-    %(kinds)s
-
-    Returns
-    -------
-    The two axes.
-    """
-    if ax is not None and np.shape(np.asarray(ax, dtype=object)) != (2,):
-        raise ValueError("`ax` must be two axes, as from `plt.subplots(1, 2)`. For one map, use `oa.pl.embedding`.")
-    cohort = Cohort(data, batch_key, tumor_label)
-    return _draw_maps(cohort, color, [False, True], ax, annotate, key)
+UNMATCHED = "unmatched"
 
 
 @documented
@@ -196,7 +94,8 @@ def classification(
 ) -> Axes:
     """Draw what the models of each annotation were called by :func:`oncoalign.tl.classify`, as a heat map.
 
-    Annotations that no tumor has, and that can therefore never be called, stand below a line.
+    Annotations that no tumor has, and that can therefore never be called, stand below a line. Models that resemble
+    none of the tumors have a column of their own.
 
     Parameters
     ----------
@@ -212,12 +111,15 @@ def classification(
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)
     called = cohort.labels(keys.pred(key or label))[~cohort.is_tumor]
+    if cohort.has_column(flags := keys.unmatched(key or label)):
+        called = called.mask(cohort.column(flags)[~cohort.is_tumor].astype("boolean").fillna(False), UNMATCHED)
     counts = pd.crosstab(labels[~cohort.is_tumor].fillna("not annotated"), called)
     if counts.empty:
         raise ValueError(f"No model has a call for {label!r}. Run `{keys.made_by(keys.pred(label))}` first.")
     possible = counts.index.isin(labels[cohort.is_tumor])
     matched = list(counts.index[possible])
     rows, columns = [*matched, *counts.index[~possible]], [*matched, *counts.columns.difference(matched)]
+    columns.sort(key=lambda name: name == UNMATCHED)
     table = counts.reindex(index=rows, columns=columns, fill_value=0).to_numpy()
     shares = table / table.sum(axis=1, keepdims=True)
 
@@ -228,6 +130,8 @@ def classification(
         ax.text(column, row, str(table[row, column]), ha="center", va="center", fontsize=6.5, color=color)
     if 0 < len(matched) < len(rows):
         ax.axhline(len(matched) - 0.5, color=_style.INK, linewidth=0.8)
+    if columns[-1] == UNMATCHED:
+        ax.axvline(len(columns) - 1.5, color=_style.INK, linewidth=0.8)
     ax.set_xticks(range(len(columns)), _style.literals(columns), rotation=45, ha="right", rotation_mode="anchor")
     ax.set(xlabel="Called", ylabel="Annotated")
     ax.figure.colorbar(image, ax=ax, shrink=0.5, label="Share of the row's models").ax.tick_params(labelsize=8)

@@ -12,8 +12,9 @@ from oncoalign._utils.docstrings import documented
 from oncoalign._utils.verdict_limits import FAIR, GOOD
 from oncoalign.pl import _style
 
+LONGEST_NOTE = 45
 _NOT_JUDGED = "not judged"
-_VERDICT_COLORS = {"good": "#1b8a78", "fair": "#e8b030", "poor": _style.RED, _NOT_JUDGED: _style.MUTED}
+_VERDICT_COLORS = {**_style.VERDICT_COLORS, _NOT_JUDGED: _style.MUTED}
 
 
 def _names(table: pd.DataFrame, ids: pd.Series | pd.Index) -> list[str]:
@@ -21,19 +22,35 @@ def _names(table: pd.DataFrame, ids: pd.Series | pd.Index) -> list[str]:
     return [str(name) for name in table.get("name", ids)]
 
 
-def _described(table: pd.DataFrame) -> list[str]:
+def described(table: pd.DataFrame) -> list[str]:
     """Name each sample, with its lineage and subtype where they are known."""
     known = table[table.columns.intersection(["lineage", "subtype"])].to_numpy()
     notes = [", ".join(str(value) for value in row if pd.notna(value)) for row in known]
+    notes = [note if len(note) <= LONGEST_NOTE else note[: LONGEST_NOTE - 1] + "…" for note in notes]
     return [f"{name} ({note})" if note else name for name, note in zip(_names(table, table.index), notes, strict=True)]
+
+
+def verdict_colors(table: pd.DataFrame) -> list[str]:
+    """Return each row's colour."""
+    return [_VERDICT_COLORS[verdict] for verdict in table["verdict"].astype(object).where(pd.notna, _NOT_JUDGED)]
 
 
 def _color_verdicts(ax: Axes, table: pd.DataFrame) -> list[str]:
     """Return each row's colour, and explain the colours in a legend."""
-    verdicts = table["verdict"].astype(object).fillna(_NOT_JUDGED).tolist()
-    shown = [name for name in _VERDICT_COLORS if name != _NOT_JUDGED or name in verdicts]
+    known = table["verdict"].notna()
+    shown = [*_style.VERDICT_COLORS] * bool(known.any()) + [_NOT_JUDGED] * (not known.all())
     _style.legend(ax, [Patch(color=_VERDICT_COLORS[name]) for name in shown], shown, title="Verdict")
-    return [_VERDICT_COLORS[verdict] for verdict in verdicts]
+    return verdict_colors(table)
+
+
+def draw_ranks(ax: Axes, table: pd.DataFrame) -> pd.Series:
+    """Draw each row's rank with its interval, and return where the intervals end."""
+    rank, low, high = (table[name].fillna(table["rank"]).astype(float) for name in ("rank", "rank_low", "rank_high"))
+    colors, rows = verdict_colors(table), np.arange(len(table))
+    ax.hlines(rows, low, high, colors=colors, linewidth=3, alpha=0.4)
+    ax.scatter(rank, rows, c=colors, s=30, zorder=3)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    return high
 
 
 def _note_rows(ax: Axes, ends: pd.Series, notes: list[str]) -> None:
@@ -58,20 +75,18 @@ def rank_models(ranking: pd.DataFrame, *, n: int = 20, ax: Axes | None = None) -
     _style.check_table(ranking, ["rank", "rank_low", "rank_high", "similarity", "verdict"], "oa.get.rank_models")
     check_count("n", n)
     table = ranking.dropna(subset="rank").head(n)
-    rank, low, high = (table[name].fillna(table["rank"]).astype(float) for name in ("rank", "rank_low", "rank_high"))
-    ax = _style.row_axes(ax, _described(table), width=7.5)
-    colors, rows = _color_verdicts(ax, table), np.arange(len(table))
-    ax.hlines(rows, low, high, colors=colors, linewidth=3, alpha=0.4)
-    ax.scatter(rank, rows, c=colors, s=30, zorder=3)
-    _note_rows(ax, high, [f"{value:.3f}" for value in table["similarity"]])
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax = _style.row_axes(ax, described(table), width=7.5)
+    _color_verdicts(ax, table)
+    _note_rows(ax, high := draw_ranks(ax, table), [f"{value:.3f}" for value in table["similarity"]])
     ax.set(xlabel="Rank, 95% interval and mean similarity", xlim=(0.2, 1.15 * high.max() + 1))
     return ax
 
 
 @documented
 def model_gaps(gaps: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw how far the nearest model lies from each group of tumors, against the limits of the verdicts.
+    """Draw how far the best model lies from each group of tumors, against the limits of the verdicts.
+
+    Without verdicts, its mean similarity is drawn.
 
     Parameters
     ----------
@@ -81,14 +96,18 @@ def model_gaps(gaps: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
     %(returns_axes)s
     """
-    _style.check_table(gaps, ["n_tumors", "model", "distance", "verdict"], "oa.get.model_gaps")
+    _style.check_table(gaps, ["n_tumors", "model", "similarity", "distance", "verdict"], "oa.get.model_gaps")
     ax = _style.row_axes(ax, [f"{name} ({count:,})" for name, count in gaps["n_tumors"].items()], width=7)
-    lengths = gaps["distance"].fillna(0)
+    judged = gaps["distance"].notna().any()
+    lengths = gaps["distance" if judged else "similarity"].fillna(0)
     ax.barh(np.arange(len(gaps)), lengths, height=0.7, color=_color_verdicts(ax, gaps))
-    for limit in (GOOD, FAIR):
-        ax.axvline(limit, color=_style.FAINT, linewidth=1, zorder=0)
-    _note_rows(ax, lengths, _names(gaps, gaps["model"]))
-    ax.set(xlabel="Best model's distance (good up to 1.1, fair up to 1.25)", xlim=(0, 1.25 * max(FAIR, lengths.max())))
+    _note_rows(ax, lengths.clip(lower=0), _names(gaps, gaps["model"]))
+    ax.margins(x=0.25)
+    ax.set_xlabel("Best model's mean similarity")
+    if judged:
+        for limit in (GOOD, FAIR):
+            ax.axvline(limit, color=_style.FAINT, linewidth=1, zorder=0)
+        ax.set_xlabel(f"Best model's distance (good up to {GOOD}, fair up to {FAIR})")
     return ax
 
 
@@ -105,14 +124,20 @@ def panel(chosen: tuple[pd.DataFrame, pd.DataFrame] | pd.DataFrame, *, ax: Axes 
     %(returns_axes)s
     """
     table = chosen[0] if isinstance(chosen, tuple) else chosen
-    _style.check_table(table, ["coverage", "n_new"], "oa.get.panel")
-    ax = _style.row_axes(ax, _described(table), width=7)
-    rows, coverage = np.arange(len(table)), table["coverage"]
+    if isinstance(table, pd.DataFrame) and table.empty and "coverage" in table:
+        ax = _style.axes(ax, 7, 1)
+        ax.set_axis_off()
+        ax.set_title("No model is a good or fair match for enough of these tumors", loc="left", fontsize=9)
+        return ax
+    _style.check_table(table, ["coverage", "n_new", "verdict"], "oa.get.panel")
+    ax = _style.row_axes(ax, described(table), width=7.5)
+    rows, coverage, colors = np.arange(len(table)), table["coverage"], _color_verdicts(ax, table)
     ax.barh(rows, coverage, height=0.7, color=_style.FAINT)
-    ax.barh(rows, np.diff(coverage, prepend=0), height=0.7, left=coverage.shift(fill_value=0), color=_style.BLUE)
+    ax.barh(rows, np.diff(coverage, prepend=0), height=0.7, left=coverage.shift(fill_value=0), color=colors)
     _note_rows(ax, coverage, [f"+{count:,}" for count in table["n_new"]])
+    ax.set_xticks(np.linspace(0, 1, 5))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="Tumors covered as each model is added", xlim=(0, 1))
+    ax.set(xlabel="Tumors covered as each model is added", xlim=(0, 1.15))
     ax.set_title(f"{1 - coverage.iloc[-1]:.0%} of the tumors stay uncovered", loc="left", fontsize=9)
     return ax
 
@@ -196,7 +221,7 @@ def consensus_ranking(ranking: pd.DataFrame, *, n: int = 20, ax: Axes | None = N
     check_count("n", n)
     table = ranking.head(n)
     ranks = table.filter(regex="^rank_").astype(float).rename(columns=lambda name: name.removeprefix("rank_"))
-    ax = _style.row_axes(ax, _described(table), width=8)
+    ax = _style.row_axes(ax, described(table), width=8)
     rows = np.arange(len(table))
     colors = np.where(table["favored_by"].notna(), _style.RED, _style.FAINT).tolist()
     ax.hlines(rows, ranks.min(axis=1), ranks.max(axis=1), colors=colors, linewidth=2)

@@ -1,5 +1,6 @@
 """Draw tumors and models on a plane, and name the groups where they lie."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +12,15 @@ from matplotlib.colors import Normalize, to_rgb, to_rgba_array
 from matplotlib.lines import Line2D
 
 from oncoalign._core.linalg.neighbors import nearest
+from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
+from oncoalign._utils.colors import label_colors
 from oncoalign.pl import _style
 
 FONT_SIZE = 7.5
 #: Labels beyond the commonest ones are drawn in grey.
-MOST_LABELS = 2 * len(_style.COLORS)
+MOST_LABELS = 120
+KEY_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -30,53 +34,85 @@ class Coloring:
     scale: ScalarMappable | None = None
 
 
-def coloring(cohort: Cohort, column: str) -> Coloring:
-    """Colour by an `obs` column. The labels with the most tumors get the most distinct colours."""
+@dataclass(frozen=True)
+class Marks:
+    """The samples that stand out, and the names to write beside some of them."""
+
+    tumors: pd.Index
+    models: pd.Index
+    projected: pd.Index
+    names: dict[Hashable, str]
+
+
+def number_coloring(numbers: pd.Series) -> Coloring:
+    """Colour by a number of each sample."""
+    scale = ScalarMappable(Normalize(numbers.min(), numbers.max()), "viridis")
+    rgba = np.where(numbers.isna().to_numpy()[:, None], to_rgba_array(_style.FAINT), scale.to_rgba(numbers))
+    return Coloring(str(numbers.name), numbers, rgba, {}, scale)
+
+
+def label_coloring(cohort: Cohort, labels: pd.Series, colors: dict[str, str]) -> Coloring:
+    """Colour by a label of each sample. The palette starts with the labels that have the most tumors."""
+    counts = pd.Series(cohort.is_tumor, cohort.names).groupby(labels).agg(["sum", "size"])
+    order = counts.sort_values(["sum", "size"], ascending=False, kind="stable").index
+    order = order[order.isin(colors)][:MOST_LABELS]
+    palette = {label: colors[label] for label in order}
+    rgba = to_rgba_array([*palette.values(), _style.FAINT])[order.get_indexer(labels)]
+    return Coloring(str(labels.name), labels.where(labels.isin(order)), rgba, palette)
+
+
+def column_coloring(cohort: Cohort, column: str) -> Coloring:
+    """Colour by an `obs` column. A call has the colour of the label that it names."""
     values = cohort.column(column)
     if pd.api.types.is_float_dtype(values) or (pd.api.types.is_integer_dtype(values) and values.nunique() > 20):
-        numbers = values.astype(float)
-        scale = ScalarMappable(Normalize(numbers.min(), numbers.max()), "viridis")
-        rgba = np.where(numbers.isna().to_numpy()[:, None], to_rgba_array(_style.FAINT), scale.to_rgba(numbers))
-        return Coloring(column, numbers, rgba, {}, scale)
-    labels = cohort.labels(column)
-    counts = pd.Series(cohort.is_tumor, cohort.names).groupby(labels).agg(["sum", "size"])
-    order = counts.sort_values(["sum", "size"], ascending=False, kind="stable").index[:MOST_LABELS]
-    colors = np.resize(_style.COLORS, len(order)).tolist()
-    rgba = to_rgba_array([*colors, _style.FAINT])[order.get_indexer(labels)]
-    return Coloring(column, labels.where(labels.isin(order)), rgba, dict(zip(order, colors, strict=True)))
+        return number_coloring(values.astype(float).rename(column))
+    labels, source = cohort.labels(column).rename(column), column.removesuffix(keys.pred(""))
+    known = cohort.labels(source) if cohort.has_column(source) else labels
+    return label_coloring(cohort, labels, label_colors([*labels, *known]))
 
 
-def _markers(cohort: Cohort) -> dict[str, str]:
-    kinds = pd.unique(cohort.kind[~cohort.is_tumor])
+def _markers(cohort: Cohort, marks: Marks) -> dict[str, str]:
+    kinds = pd.unique(cohort.kind[~cohort.is_tumor & ~cohort.names.isin(marks.projected)])
     return dict(zip(kinds, np.resize(list(_style.MARKERS), len(kinds)).tolist(), strict=True))
 
 
-def draw_points(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Coloring) -> None:
-    """Draw tumors as small dots, and models over them as outlined marks."""
-    order = np.random.default_rng(0).permutation(len(coordinates))  # so that no group hides another
-    rows, points = cohort.positions(coordinates.index)[order], coordinates.to_numpy()[order, :2]
+def draw_points(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Coloring, marks: Marks) -> None:
+    """Draw tumors as small dots, models over them as outlined marks, and the marked samples on top."""
+    coordinates = coordinates.iloc[np.random.default_rng(0).permutation(len(coordinates))]  # no group hides another
+    names, points = coordinates.index, coordinates.to_numpy()
+    rows = cohort.positions(names)
+
+    def scatter(chosen: np.ndarray, **style: object) -> None:
+        if chosen.any():
+            ax.scatter(points[chosen, 0], points[chosen, 1], c=colors.rgba[rows[chosen]], **style)  # type: ignore[arg-type]
+
     size = float(np.clip(400 / np.sqrt(len(points)), 2.5, 16))
-    dots = {"s": size, "alpha": 0.5, "linewidths": 0, "rasterized": True}
-    marks = {"s": 6 + 1.5 * size, "edgecolors": _style.INK, "linewidths": 0.45}
-    styles = {cohort.tumor_label: dots} | {kind: marks | {"marker": mark} for kind, mark in _markers(cohort).items()}
-    for kind, style in styles.items():
-        chosen = cohort.kind[rows] == kind
-        ax.scatter(
-            points[chosen, 0], points[chosen, 1], c=colors.rgba[rows[chosen]], label=_style.literal(kind), **style
-        )
+    projected, chosen = names.isin(marks.projected), names.isin([*marks.tumors, *marks.models])
+    fade = 0.3 if chosen.any() or projected.any() else 1
+    plain, is_tumor = ~chosen & ~projected, cohort.is_tumor[rows]
+    dots = {"s": size, "alpha": 0.5 * fade**0.5, "linewidths": 0, "rasterized": True}
+    scatter(plain & is_tumor, label=_style.literal(cohort.tumor_label), **dots)
+    for kind, marker in _markers(cohort, marks).items():
+        own, style = cohort.kind[rows] == kind, {"marker": marker, "edgecolors": _style.INK}
+        scatter(own & plain, s=6 + 1.5 * size, linewidths=0.45, alpha=fade, label=_style.literal(kind), **style)
+        scatter(own & chosen & ~projected, s=40 + 2 * size, linewidths=1.1, zorder=4, **style)
+    scatter(is_tumor & chosen & ~projected, s=1.6 * size, linewidths=0, zorder=2, rasterized=True)
+    stars = float(np.clip(400 / np.sqrt(1 + len(marks.projected)), 25, 150))
+    scatter(projected, s=stars, marker="*", edgecolors=_style.INK, linewidths=0.7, zorder=5)
     ax.margins(0.08)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=_style.FAINT)
 
 
-def draw_key(ax: Axes, cohort: Cohort, colors: Coloring) -> None:
+def draw_key(ax: Axes, cohort: Cohort, colors: Coloring, marks: Marks) -> None:
     """Explain the marks and the colours, to the right of the axes."""
 
     def mark(marker: str, size: float, face: str, edge: str = "none") -> Line2D:
         return Line2D([], [], ls="", marker=marker, ms=size, mfc=face, mec=edge, mew=0.7)
 
     entries = [(cohort.tumor_label, mark("o", 3.5, _style.MUTED))]
-    entries += [(kind, mark(marker, 5.5, "white", _style.INK)) for kind, marker in _markers(cohort).items()]
+    entries += [(kind, mark(m, 5.5, "white", _style.INK)) for kind, m in _markers(cohort, marks).items()]
+    entries += [("projected", mark("*", 9, "white", _style.INK))] * bool(len(marks.projected))
     if colors.scale is not None:
         bar = ax.figure.colorbar(colors.scale, cax=ax.inset_axes((1.04, 0, 0.025, 0.5)))
         bar.set_label(_style.literal(colors.title), fontsize=8)
@@ -88,7 +124,14 @@ def draw_key(ax: Axes, cohort: Cohort, colors: Coloring) -> None:
             entries += [("other or unknown", mark("s", 6.5, _style.FAINT))]
     names, handles = zip(*entries, strict=True)
     options = {"labelspacing": 0.3, "handletextpad": 0.2, "columnspacing": 0.6, "borderaxespad": 0}
-    _style.legend(ax, handles, names, ncols=-(-len(entries) // 36), fontsize=FONT_SIZE, **options)
+    _style.legend(ax, handles, names, ncols=-(-len(entries) // KEY_ROWS), fontsize=FONT_SIZE, **options)
+
+
+def key_width(colors: Coloring) -> float:
+    """Return about how many inches the key needs."""
+    names = sorted(colors.palette)
+    columns = np.array_split(np.array([len(name) for name in names], dtype=int), 1 + (len(names) + 4) // KEY_ROWS)
+    return sum(0.4 + 0.056 * lengths.max(initial=12) for lengths in columns)
 
 
 def _anchor(points: np.ndarray, own: np.ndarray, is_tumor: np.ndarray) -> np.ndarray | None:
@@ -107,38 +150,58 @@ def _covered(points: np.ndarray, centres: np.ndarray, half: np.ndarray) -> np.nd
     return (np.abs(points - centres) < half).all(axis=-1).sum(axis=-1)
 
 
-def name_groups(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Coloring) -> None:
-    """Write each label near its group, in the spot that hides the fewest points and crosses no other label."""
+def _groups(
+    points: np.ndarray, labels: np.ndarray, is_tumor: np.ndarray, palette: dict[str, str]
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    for name, color in palette.items():
+        if (anchor := _anchor(points, labels == name, is_tumor)) is not None:
+            yield name, color, anchor
+
+
+def write_names(
+    ax: Axes,
+    cohort: Cohort,
+    coordinates: pd.DataFrame,
+    palette: dict[str, str],
+    labels: pd.Series,
+    names: dict[Hashable, str],
+) -> None:
+    """Name some samples, and then the palette's groups, each in the spot that hides the fewest points.
+
+    A group's name is left out if it would cross another.
+    """
     rows = cohort.positions(coordinates.index)
-    labels, is_tumor = colors.values.to_numpy()[rows], cohort.is_tumor[rows]
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     extent = 0.95 * np.array(ax.bbox.size) * 72 / ax.figure.dpi  # all lengths below are in typographic points
     points = (coordinates.to_numpy(dtype=float)[:, :2] - low) / (high - low) * extent
-    angles, radii = np.meshgrid(np.linspace(0, 2 * np.pi, 16, endpoint=False), np.arange(4, 70, 6))
+    angles, radii = np.meshgrid(np.linspace(0, 2 * np.pi, 24, endpoint=False), np.arange(6, 100, 7))
     directions = np.column_stack([np.cos(angles).ravel(), np.sin(angles).ravel()])
     obstacles = points[:: 1 + len(points) // 3000]
-    boxes, halves, leaders = np.empty((3, 0, 2))
-    for name, color in colors.palette.items():
-        if (anchor := _anchor(points, labels == name, is_tumor)) is None:
-            continue
-        half = np.array([0.31 * len(name) + 0.3, 0.75]) * FONT_SIZE
+    named = np.flatnonzero(coordinates.index.isin(list(names)))
+    boxes, halves, leaders = np.empty((0, 2)), np.empty((0, 2)), np.empty((0, 2))
+    samples = [(names[coordinates.index[row]], None, points[row]) for row in named]
+    for name, color, anchor in [*samples, *_groups(points, labels.to_numpy()[rows], cohort.is_tumor[rows], palette)]:
+        half = np.array([(0.31 if color else 0.34) * len(name) + 0.3, 0.7]) * FONT_SIZE
         spots = anchor + directions * (radii.reshape(-1, 1) + half)
         lines = np.linspace(anchor, spots, 20, axis=1)
         clashes = (
-            _covered(boxes, spots[:, None], half + halves)
+            5 * _covered(boxes, spots[:, None], half + halves)
+            + 5 * _covered(points[named], spots[:, None], half + 4)
             + _covered(leaders, spots[:, None], half)
             + _covered(lines[:, :, None], boxes, halves).sum(axis=1)
-            + ((spots < half) | (spots > extent - half)).any(axis=1)
+            + (radii.ravel() > 70) * bool(color)
+            + 20 * ((spots < half) | (spots > extent - half)).any(axis=1)
         )
-        cost = np.where(clashes, np.inf, 14 * np.sqrt(_covered(obstacles, spots[:, None], half + 2)) + radii.ravel())
-        if np.isfinite(cost[best := cost.argmin()]):
+        cost = 1e4 * clashes + 14 * np.sqrt(_covered(obstacles, spots[:, None], half + 2)) + radii.ravel()
+        if not clashes[best := cost.argmin()] or color is None:
             boxes, halves = np.vstack([boxes, spots[best]]), np.vstack([halves, half])
             leaders = np.vstack([leaders, lines[best]])
             _write(ax, name, color, anchor / extent, spots[best] / extent)
 
 
-def _write(ax: Axes, name: str, color: str, anchor: np.ndarray, position: np.ndarray) -> None:
-    rgb = np.array(to_rgb(color))
+def _write(ax: Axes, name: str, color: str | None, anchor: np.ndarray, position: np.ndarray) -> None:
+    """Write a group's name in its colour, or a sample's in plain ink."""
+    rgb = np.array(to_rgb(color or _style.INK))
     dark = tuple(rgb * min(1, 0.42 / (rgb @ [0.3, 0.59, 0.11])))  # pale colours cannot be read as text
     text = ax.annotate(
         _style.literal(name),
@@ -149,7 +212,7 @@ def _write(ax: Axes, name: str, color: str, anchor: np.ndarray, position: np.nda
         va="center",
         color=dark,
         fontsize=FONT_SIZE,
-        fontweight="bold",
+        fontweight="bold" if color else "normal",
         path_effects=[patheffects.withStroke(linewidth=2.2, foreground="white")],
         arrowprops={"arrowstyle": "-", "color": dark, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 2},
         bbox={"pad": 1, "visible": False},

@@ -1,13 +1,13 @@
 """What all plots share: axes, colours, and keeping users' text literal."""
 
 from collections.abc import Iterable, Sequence
-from itertools import cycle
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from oncoalign._utils.colors import COLORS
+from oncoalign._utils.colors import COLORS as COLORS
+from oncoalign._utils.colors import label_colors
 from oncoalign._utils.log import some
 
 INK = "#22272e"
@@ -18,6 +18,7 @@ RED = "#c8402f"
 #: Colour maps for amounts, and for values on both sides of zero.
 SEQUENTIAL = "Blues"
 DIVERGING = "RdBu_r"
+VERDICT_COLORS = {"good": "#1b8a78", "fair": "#e8b030", "poor": RED}
 MARKERS = "o^sDPvX*"
 
 
@@ -55,9 +56,10 @@ def literals(texts: Iterable[object]) -> list[str]:
     return [literal(text) for text in texts]
 
 
-def palette(labels: Iterable[Any]) -> dict[Any, str]:
-    """Give each distinct label a colour, in sorted order. Missing labels get none: draw them in `FAINT`."""
-    return dict(zip(sorted({label for label in labels if pd.notna(label)}, key=str), cycle(COLORS)))
+def palette(labels: pd.Series) -> dict[Any, str]:
+    """Give each label its colour. Those of a categorical column keep theirs in any subset of its rows."""
+    colors = label_colors(labels.cat.categories if labels.dtype == "category" else labels)
+    return {label: colors[label] for label in sorted(labels.dropna().unique(), key=str)}
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], title: object = None, **options: Any) -> None:
