@@ -60,6 +60,12 @@ def test_gistic_calls_count_before_ratios(altered):
     assert picked(data, {"MYC": "amplified"}) == "t1 m1"
 
 
+def test_one_lost_copy_is_no_deletion_after_conversion(altered):
+    ratios = oa.pp.convert_copy_number(frame("t", PTEN=[-2, -1, 0, 1, 2], MYC=[0, 0, 0, 1, 2]), "gistic")
+    data = oa.pp.combine(tumor={"cna": ratios}, cell_line={"cna": altered["cna"][5:]})
+    assert (picked(data, {"PTEN": "deleted"}), picked(data, {"MYC": "amplified"})) == ("t0 m1", "t4 m1")
+
+
 @pytest.mark.parametrize(
     ("selection", "message"),
     [

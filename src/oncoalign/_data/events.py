@@ -14,7 +14,7 @@ from oncoalign._vocabulary.drivers import ONCOGENES, TUMOR_SUPPRESSORS
 
 MUTATED, AMPLIFIED, DELETED = "mutated", "amplified", "deleted"
 #: Log2 ratios. A model that lost one copy of two is at -1, where a tumor with its normal cells has lost both.
-AMPLIFIED_FROM, TUMOR_DELETED_FROM, MODEL_DELETED_FROM = 1, -1, -2
+AMPLIFIED_FROM, TUMOR_DELETED_BELOW, MODEL_DELETED_BELOW = 1, -1, -2
 _CHECKS = {keys.MUT: check_mutations, keys.CNA: check_copy_number, keys.GISTIC: check_gistic}
 
 
@@ -51,11 +51,11 @@ def changes(cohort: Cohort, genes: Sequence[str]) -> dict[str, pd.DataFrame]:
     """Return a table of all samples by these genes for each kind of change. GISTIC's calls count before ratios."""
     index = pd.Index(genes, dtype=object)
     mutated, ratios, calls = (_values(cohort, modality, index) for modality in _CHECKS)
-    deleted_from = np.where(cohort.is_tumor, TUMOR_DELETED_FROM, MODEL_DELETED_FROM)[:, None]
+    deleted_below = np.where(cohort.is_tumor, TUMOR_DELETED_BELOW, MODEL_DELETED_BELOW)[:, None]
     tables = {MUTATED: mutated}
     for change, by_call, by_ratio in (
         (AMPLIFIED, calls == 2, ratios >= AMPLIFIED_FROM),
-        (DELETED, calls == -2, ratios <= deleted_from),
+        (DELETED, calls == -2, ratios < deleted_below),
     ):
         tables[change] = np.select([~np.isnan(calls), ~np.isnan(ratios)], [by_call, by_ratio], np.float32("nan"))
     return {change: pd.DataFrame(values, cohort.names, index) for change, values in tables.items()}

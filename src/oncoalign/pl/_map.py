@@ -98,7 +98,8 @@ def draw_points(ax: Axes, cohort: Cohort, coordinates: pd.DataFrame, colors: Col
         scatter(own & chosen & ~projected, s=40 + 2 * size, linewidths=1.1, zorder=4, **style)
     scatter(is_tumor & chosen & ~projected, s=1.6 * size, linewidths=0, zorder=2, rasterized=True)
     stars = float(np.clip(400 / np.sqrt(1 + len(marks.projected)), 25, 150))
-    scatter(projected, s=stars, marker="*", edgecolors=_style.INK, linewidths=0.7, zorder=5)
+    halo = [patheffects.withStroke(linewidth=3, foreground="white")]
+    scatter(projected, path_effects=halo, s=stars, marker="*", edgecolors=_style.INK, linewidths=0.7, zorder=5)
     ax.margins(0.08)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=_style.FAINT)
