@@ -121,7 +121,7 @@ def embedding(
 
     Examples
     --------
-    %(aligned_example)s
+    %(compared_example)s
     >>> oa.tl.umap(mdata)
     >>> best = oa.get.rank_models(mdata, {"lineage": "sim_01"}).index[:3]
     >>> oa.pl.embedding(mdata, "lineage", models=best).get_xlabel()
