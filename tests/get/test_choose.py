@@ -254,6 +254,16 @@ def test_a_thinned_similarity_gives_the_same_subtype(aligned):
     assert set(best["subtype"]) == {"sim_01a"} and (best["specificity"] > 0).all()
 
 
+def test_thinning_changes_no_verdict(aligned):
+    oa.tl.similarity(aligned, keep=3, key_added="thin")
+    for table in (oa.get.rank_groups, oa.get.model_gaps, lambda *data, key: oa.get.panel(*data, key=key).models):
+        thin, whole = (table(aligned, key=key).sort_index() for key in ("thin", "similarity"))
+        pd.testing.assert_frame_equal(
+            thin.filter(regex="^(?!rank)"), whole.filter(regex="^(?!rank)"), rtol=1e-4, atol=1e-5
+        )
+        assert (thin.filter(like="rank") - whole.filter(like="rank")).abs().le(1).all(axis=None)
+
+
 def test_explanations_find_the_planted_sets(aligned):
     obs, sets = aligned.obs, aligned.uns["simulated"]["gene_sets"]
     faithful = oa.get.rank_models(aligned, GROUP).index[0]

@@ -12,7 +12,7 @@ from scipy import sparse
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, quiet_mudata
-from oncoalign._data.events import AMPLIFIED_FROM, MODEL_DELETED_FROM
+from oncoalign._data.events import AMPLIFIED_FROM, MODEL_DELETED_BELOW
 from oncoalign._data.similarities import BYTES_PER_PAIR, to_obsp
 from oncoalign._data.storable import storable, text_index
 from oncoalign._utils.checks import check_fits
@@ -49,7 +49,7 @@ def model_events(cohort: Cohort, names: pd.Index) -> dict[str, Any]:
             if len(kept := adata.obs_names[adata.obs_names.isin(names)]):
                 values = Rows(adata.X, adata.obs_names.get_indexer(kept)).dense().astype(np.float32)
                 if modality == keys.CNA:
-                    values[(values > MODEL_DELETED_FROM) & (values < AMPLIFIED_FROM)] = 0
+                    values[(values > MODEL_DELETED_BELOW) & (values < AMPLIFIED_FROM)] = 0
                 events[modality] = {"samples": kept, "genes": adata.var_names, "values": sparse.csr_matrix(values)}
     return events
 

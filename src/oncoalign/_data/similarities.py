@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from oncoalign._core.arrays.blocks import row_slices
-from oncoalign._core.choice.scores import Scores, with_nan
+from oncoalign._core.choice.scores import Products, Scores, with_nan
+from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
 from oncoalign._utils.checks import check_fits
 
@@ -65,8 +66,15 @@ def row_blocks(cohort: Cohort, key: str, *, of_models: bool) -> Callable[[], Ite
     return lambda: (dense(scores[part]) for part in row_slices(scores.shape[0], 4 * scores.shape[1]))
 
 
-def read_scores(cohort: Cohort, key: str) -> Scores:
-    """Return the stored scores for ranking, with no copy of a whole table and no dense form of a thinned one."""
+def read_scores(cohort: Cohort, key: str) -> Scores | Products:
+    """Return the scores for ranking, with no copy of a whole table and no dense form of a thinned one.
+
+    The pairs that thinning dropped follow from the aligned points, where the similarity is their product.
+    """
+    if cohort.params(key).get("keep") and cohort.uns(key).get("in_space"):
+        cohort.read("obsp", key)  # refuses a stale one
+        points = np.asarray(cohort.read("obsm", keys.embedding(cohort.alignment_of(key))))
+        return Products(points[cohort.is_tumor], points[~cohort.is_tumor])
     whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
     if whole is not None and not np.isnan(whole.sum()):
         return Scores(whole)

@@ -146,8 +146,10 @@ class Choice:
         table = self.rank(selected)
         ranks = table["rank"].dropna()
         by_name = np.flatnonzero(selected)[np.argsort(self.tumors[selected])]  # so that their order cannot matter
-        block = self.scores.excess[by_name][:, self.cohort.models.get_indexer(ranks.index)]
-        low, high = bootstrap_ranks(block, self.model_error, n_boot, seed) if len(ranks) else (ranks, ranks)
+        low = high = np.empty(0)
+        if len(ranks):
+            summed = self.scores.summing(by_name, self.cohort.models.get_indexer(ranks.index))
+            low, high = bootstrap_ranks(summed, (len(by_name), len(ranks)), self.model_error, n_boot, seed)
         interval = pd.DataFrame({"rank_low": np.minimum(low, ranks), "rank_high": np.maximum(high, ranks)})
         rival = rivals.closest(self.models)
         parts = [

@@ -1,7 +1,6 @@
 """How sure a ranking of models is, and picking a few models that complement each other."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,20 +19,22 @@ def among_best(scores: np.ndarray) -> np.ndarray:
     return scores >= np.partition(np.where(np.isnan(scores), -np.inf, scores), -n_best, axis=1)[:, [-n_best]]
 
 
-def bootstrap_ranks(scores: Any, error: float, n_boot: int, seed: int) -> np.ndarray:
+def bootstrap_ranks(
+    summed: Callable[[np.ndarray], np.ndarray], shape: tuple[int, int], error: float, n_boot: int, seed: int
+) -> np.ndarray:
     """Return the ends of the 95% interval of each column's rank, if the rows are resampled and the columns remeasured.
 
-    The scores may be sparse. A new measurement moves a column's mean by a normal `error`.
+    `summed` adds up the rows of a table of this `shape` by weights. A new measurement moves a column's mean by a
+    normal `error`.
     """
-    rng, n = np.random.default_rng(seed), scores.shape[0]
-    centred = scores if sparse.issparse(scores) else scores - scores.mean()  # keeps the digits that tell models apart
-    ranks = np.empty((n_boot, scores.shape[1]), dtype=np.int32)
+    rng, (n, n_columns) = np.random.default_rng(seed), shape
+    ranks = np.empty((n_boot, n_columns), dtype=np.int32)
     for part in row_slices(n_boot, 8 * n):
         draws = rng.integers(n, size=(len(ranks[part]), n))
         counts = np.bincount((draws + n * np.arange(len(draws))[:, None]).ravel(), minlength=draws.size)
-        totals = counts.reshape(draws.shape).astype(scores.dtype) @ centred
+        totals = summed(counts.reshape(draws.shape))
         totals += n * error * rng.standard_normal(totals.shape, dtype=np.float32)
-        np.put_along_axis(ranks[part], np.argsort(-totals, axis=1), np.arange(1, scores.shape[1] + 1), axis=1)
+        np.put_along_axis(ranks[part], np.argsort(-totals, axis=1), np.arange(1, n_columns + 1), axis=1)
     return np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest")
 
 

@@ -1,6 +1,6 @@
 """A similarity of tumors by models in which pairs may be missing. One that was thinned stays sparse."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -58,12 +58,50 @@ class Scores:
             return np.full(self.shape[1], rows.sum())
         return np.bincount(self.stored[rows].indices, minlength=self.shape[1])
 
+    def summing(self, rows: np.ndarray, columns: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Return a function that adds up these rows by weights, to within a constant that all columns share."""
+        block = self.excess[rows][:, columns]
+        centred = block if sparse.issparse(block) else block - block.mean()  # keeps the digits that tell models apart
+        return lambda weights: weights.astype(block.dtype) @ centred
+
     def blocks(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield a few of the masked rows at a time: their positions, and their scores with NaN for missing pairs."""
         positions = np.flatnonzero(rows)
         for part in row_slices(len(positions), 32 * self.shape[1]):
             block = self.stored[positions[part]][:, columns]
             yield positions[part], block if isinstance(block, np.ndarray) else with_nan(block)
+
+
+class Products:
+    """The same, for scores that are the products of two sets of points. All are known, and none is stored."""
+
+    def __init__(self, tumors: np.ndarray, models: np.ndarray) -> None:
+        self.scored, self.placed = (~np.isnan(points[:, 0]) for points in (tumors, models))
+        self.tumors, self.models = tumors, np.nan_to_num(models)
+        self.floor = np.zeros(len(tumors))
+        few = (
+            points[kept][:: 1 + kept.sum() // 500] for points, kept in ((tumors, self.scored), (models, self.placed))
+        )
+        self.values = np.inner(*few)
+
+    def means(self, rows: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+        """See :meth:`Scores.means`."""
+        return Scores(self.tumors).means(rows, groups) @ self.models.T
+
+    def counts(self, rows: np.ndarray) -> np.ndarray:
+        """See :meth:`Scores.counts`."""
+        return self.placed * rows.sum()
+
+    def summing(self, rows: np.ndarray, columns: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """See :meth:`Scores.summing`."""
+        tumors, models = self.tumors[rows], self.models[columns]
+        return lambda weights: weights.astype(tumors.dtype) @ tumors @ models.T
+
+    def blocks(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """See :meth:`Scores.blocks`."""
+        positions, models = np.flatnonzero(rows), self.models[columns]
+        for part in row_slices(len(positions), 32 * len(columns)):
+            yield positions[part], np.where(self.placed[columns], self.tumors[positions[part]] @ models.T, np.nan)
 
 
 def with_nan(block: sparse.csr_matrix) -> np.ndarray:
