@@ -10,6 +10,7 @@ from anndata import AnnData
 from oncoalign import get
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
+from oncoalign._data.similarities import ranked_pairs
 from oncoalign._data.trust import Judge
 from oncoalign._utils import verdict_limits
 from oncoalign.report._arrays import pack, pack_scores
@@ -89,7 +90,7 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> tuple[list[dict[str
     described: list[dict[str, Any]] = []
     first: dict[str, pd.DataFrame] = {}
     for key in present:
-        scores, judge = get.similarity(data, key), Judge(Cohort(data), key)
+        scores, judge = ranked_pairs(Cohort(data), key), Judge(Cohort(data), key)
         stored = {title: keys.per_modality(key, name) for name, title in MODALITIES.items()}
         parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
         tables = {name: table for name in groupings if (table := _ranked(data, name, key, scores)) is not None}
