@@ -32,7 +32,7 @@ def browser():
 @pytest.fixture
 def chromium_only(browser):
     if browser.browser_type.name != "chromium":
-        pytest.skip("this needs what only Chromium offers a test: touch, downloads, or WebGL without a screen")
+        pytest.skip("this needs what only Chromium offers a test: touch, double clicks, downloads or WebGL")
 
 
 @pytest.fixture(scope="package")
@@ -66,6 +66,11 @@ def visit(browser, tmp_path_factory):
 def cohort(_aligned):
     """A cohort whose map has one strip for each lineage, at 1, 2, ..., and its first model alone at (0, 1.5)."""
     mdata = _aligned.copy()
+    shares = [0.6, 0.3, 0.01] * np.where(mdata.obs[["lineage"]] == "sim_01", [0.2, 3, 1], 1)
+    mutated = (np.random.default_rng(0).random(shares.shape) < shares).astype(np.float32)
+    mutated[-30:, 0] = np.nan  # a panel without TP53
+    mdata.mod["mut"] = AnnData(pd.DataFrame(mutated, mdata.obs_names, ["TP53", "KRAS", "BRAF"]))
+    mdata.update()
     oa.tl.classify(mdata, "subtype")
     oa.tl.pathway_similarity(mdata, gene_sets=mdata.uns["simulated"]["gene_sets"])
     places = np.random.default_rng(0).uniform([-0.2, -0.7], [0.2, 0.7], (mdata.n_obs, 2))

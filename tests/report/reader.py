@@ -32,6 +32,7 @@ class Reader:
 
     def restart(self, width=1280, height=720):
         """Return to the first view, without the time that loading takes."""
+        self.page.bring_to_front()
         if self.page.viewport_size != {"width": width, "height": height}:
             self.page.set_viewport_size({"width": width, "height": height})
             self.page.wait_for_function("map.layout.width === map.clientWidth && innerWidth === " + str(width))

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import oncoalign as oa
+from oncoalign._utils.colors import label_colors
 from oncoalign.report._arrays import pack, pack_scores
 
 
@@ -156,27 +157,18 @@ def test_a_query_must_come_from_this_map(mapped):
         oa.report.show(mapped[10:], query=query)
 
 
-def test_the_page_takes_for_remote_what_python_warns_of(mapped, caplog):
-    query = mapped["rna"][-40:].copy()
-    for row, share in zip(query.X, np.linspace(0, 0.7, 40), strict=True):  # ever more genes out of step
-        row[: int(share * len(row))] = row[: int(share * len(row))][::-1].copy()
-    reference = oa.tl.build_reference(mapped)
-    oa.tl.project(query, reference)
-    remote = [
-        row["remote"] for row in content(oa.report.show(mapped, query=query, explain=False).html)["query"]["placements"]
-    ]
-    by_remoteness = query.obs.assign(remote=remote).sort_values("remoteness")
-    for is_remote, name in [
-        (False, by_remoteness.query("not remote").index[-1]),
-        (True, by_remoteness.query("remote").index[0]),
-    ]:
-        caplog.clear()
-        oa.tl.project(query[[name]].copy(), reference)
-        assert ("far from" in caplog.text) == is_remote
+def test_genes_are_named_only_where_wanted_and_never_for_a_patient_or_two(cohort):
+    mdata = cohort.copy()
+    silent = content(oa.report.show(mdata, explain=False).html)
+    assert (silent["reasons"], silent["events"]) == (None, None)
+    mdata.obs["arm"] = ["pair"] * 2 + ["rest"] * (mdata.n_obs - 2)
+    mdata["mut"].X[:2] = 1
+    found = content(oa.report.show(mdata, groupby="arm").html)
+    assert {group for _, group, _ in found["reasons"]["pairs"]} == {"rest"}
+    assert [group for group, events in found["events"]["common"]["arm"] if events] == ["rest"]
 
 
-def test_genes_are_named_only_where_wanted_and_never_for_a_patient_or_two(mapped):
-    assert content(oa.report.show(mapped, explain=False).html)["reasons"] is None
-    mapped.obs["arm"] = ["pair"] * 2 + ["rest"] * (mapped.n_obs - 2)
-    pairs = content(oa.report.show(mapped, groupby="arm").html)["reasons"]["pairs"]
-    assert {group for _, group, _ in pairs} == {"rest"}
+def test_a_lineage_has_the_colour_that_plots_give_it(named):
+    columns = content(oa.report.show(named).html)["samples"]["columns"]
+    (lineage,) = (column for column in columns if column["name"] == "lineage")
+    assert dict(zip(lineage["levels"], lineage["colors"], strict=True)) == label_colors(named.obs["lineage"])

@@ -1,5 +1,7 @@
 """Saying what things mean: verdicts and their absence, calls, groups, reasons, and the user's own samples."""
 
+from urllib.parse import urlencode
+
 import numpy as np
 import pytest
 
@@ -146,3 +148,42 @@ def test_projected_samples_show_their_correction_remoteness_and_warning(own_read
     assert "'odd'" in own_reader.text("#trust summary")
     own_reader.click("odd")
     assert "Do not rely on" in own_reader.text("#panel .summary")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "models"),
+    [
+        (["KRAS mutated", "TP53 not mutated"], {"KRAS": "mutated", "TP53": "not mutated"}),
+        (["TP53 mutated", "lineage: sim_01"], {"TP53": "mutated", "lineage": "sim_01"}),
+    ],
+)
+def test_a_ranking_can_be_restricted_by_mutation(reader, cohort, chosen, models):
+    reader.follow(urlencode({"by": "lineage", "group": "sim_01", "tab": "rank", "only": chosen}, doseq=True))
+    table = reader.export()
+    expected = oa.get.rank_models(cohort, {"lineage": "sim_01"}, models=models, drivers=True)
+    assert list(table["model"]) == list(expected.index) != []
+    assert list(table["verdict"]) == list(expected["verdict"])
+    assert list(table["carries"].fillna("")) == list(expected["carries"].fillna(""))
+
+
+def test_a_model_shows_which_driver_events_it_shares(reader, cohort):
+    events = oa.get.driver_events(cohort, min_share=0)
+    shares = events[(cohort.obs["kind"] == "tumor") & (cohort.obs["lineage"] == "sim_02")].mean()
+    kras, tp53 = (f"{name} ({shares[name]:.0%})" for name in ("KRAS mutated", "TP53 mutated"))
+    models = events[(cohort.obs["kind"] != "tumor") & events["KRAS mutated"] & ~events["BRAF mutated"]]
+    for heading, is_such in [("Lacks", ~models["TP53 mutated"]), ("Not measured", models["TP53 mutated"].isna())]:
+        reader.follow(f"by=lineage&group=sim_02&sample={models[is_such].index[0]}&tab=sample")
+        assert reader.texts("#events > *") == ["Carries", kras, heading, tp53]
+
+
+def test_a_projected_query_alone_gives_a_page(visit, cohort):
+    query = cohort["rna"][:20].copy()
+    query.obs = query.obs[[]].assign(kind="tumor")
+    oa.tl.project(query, oa.tl.build_reference(cohort, labels="lineage"))
+    with visit(oa.report.show(query).html, before=NO_WEBGL) as reader:
+        assert "20 as tumor" in " ".join(reader.texts("#trust li"))
+        reader.search("tumor")
+        expected = oa.get.rank_models(query)
+        assert list(reader.export()["model"]) == list(expected.index)
+        reader.click(expected.index[0], "tbody")
+        assert all(text in reader.text() for text in ("stand-in for all tumors", "holds no genes", "Driver events"))

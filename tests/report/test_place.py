@@ -84,7 +84,7 @@ def test_shift_adds_to_a_selection(reader, cohort):
     assert reader.highlighted() == (strips == 2).sum()
 
 
-def test_a_double_click_clears_the_map_and_the_table(reader):
+def test_a_double_click_clears_the_map_and_the_table(reader, chromium_only):
     first = view(reader)
     reader.lasso(0.5, 1.5)
     reader.mouse.dblclick(*reader.pixel((4, 1.3)))

@@ -16,8 +16,8 @@ from oncoalign._utils.docstrings import documented
 from oncoalign._utils.files import replacing
 from oncoalign.report import _rankings, _samples
 from oncoalign.report._calls import call_columns, calls
-from oncoalign.report._query import own_samples
-from oncoalign.report._reasons import reasons
+from oncoalign.report._query import own_samples, placement_check
+from oncoalign.report._reasons import driver_events, reasons
 from oncoalign.report._trust import trust
 
 STYLES = ("page", "map", "panels")
@@ -143,26 +143,27 @@ def _render(
     cohort.require_both()
     cohort.obsm(keys.X_UMAP)
     own = None if query is None else Cohort(query, all_tumors_by_default=True)
-    placed = None if own is None else own_samples(own, cohort, label)
+    placed = None if own is None else own_samples(own, cohort)
     if label is not None and not (cohort.has_column(label) and cohort.labels(label).notna().any()):
         label = None
     if groupby is None:
         groupby = [name for name in (label, "subtype") if name and cohort.has_column(name)]
     groupings = [name for name in _listed(groupby) if cohort.labels(name)[cohort.is_tumor].notna().any()]
     labels = _listed([*filter(None, [label]), *groupings])
+    groupings = groupings or [cohort.batch_key]
     results = [name for each in labels for name in call_columns(each)]
 
     wanted = None if columns is None else _listed(columns)
     table = _samples.annotation(cohort, labels, list(filter(cohort.has_column, results)), wanted)
     data = _samples.slim(cohort, table, _rankings.similarity_keys(cohort))
-    checked = trust(cohort, data, label, placed and placed.pop("check"))
-    similarities, rankings = _rankings.similarities(data, groupings or [cohort.batch_key])
+    checked = trust(cohort, data, label, placement_check(own or cohort, label))
+    similarities, rankings = _rankings.similarities(data, groupings)
     content = {
         "roles": {"kind": cohort.batch_key, "label": label},
-        "groupings": groupings or [cohort.batch_key],
+        "groupings": groupings,
         "samples": _samples.samples(cohort, table, own, results),
         "calls": calls(cohort, labels),
-        "events": [],
+        "events": driver_events(cohort, groupings) if explain else None,
         "similarities": similarities,
         "verdicts": _rankings.VERDICT_RULE,
         "reasons": reasons(cohort, rankings) if explain else None,

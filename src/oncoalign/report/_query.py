@@ -14,8 +14,23 @@ from oncoalign.report._rankings import nearest
 REMOTE = 2.0
 
 
-def _check(placements: pd.DataFrame, unmatched: pd.Series) -> dict[str, str]:
-    """Answer as :func:`oncoalign.metrics.trust` does."""
+def _placements(cohort: Cohort) -> pd.DataFrame:
+    """Say how each projected sample was corrected, and whether it lies too far from the reference to be believed."""
+    amounts = {"remoteness": keys.REMOTENESS, "coverage": keys.GENE_COVERAGE}
+    table = pd.DataFrame({name: cohort.column(key).astype(float).round(4) for name, key in amounts.items()})
+    is_named = cohort.names.isin(cohort.data.uns.get(keys.PROJECT, {}).get("remote", []))
+    return table.assign(correction=cohort.labels(keys.CORRECTION), remote=is_named | (table["remoteness"] > REMOTE))
+
+
+def placement_check(cohort: Cohort, label: str | None) -> dict[str, str] | None:
+    """Check the projected samples of a query, or of a cohort made from one, as :func:`oncoalign.metrics.trust` does."""
+    if not all(map(cohort.has_column, (keys.REMOTENESS, keys.GENE_COVERAGE, keys.CORRECTION))):
+        return None
+    if (placements := _placements(cohort).dropna()).empty:
+        return None
+    unmatched = placements["remote"]
+    if label and cohort.has_column(keys.unmatched(label)):
+        unmatched = cohort.labels(keys.unmatched(label))[placements.index] == "True"
     remoteness, remote = placements["remoteness"], placements["remote"]
     corrections = ", ".join(f"{n:,} as {kind}" for kind, n in placements["correction"].value_counts().items())
     answer = (
@@ -33,7 +48,7 @@ def _check(placements: pd.DataFrame, unmatched: pd.Series) -> dict[str, str]:
     return {"question": "Are your samples like those on this map?", "grade": grade, "answer": answer}
 
 
-def own_samples(query: Cohort, cohort: Cohort, label: str | None) -> dict[str, Any]:
+def own_samples(query: Cohort, cohort: Cohort) -> dict[str, Any]:
     """Describe how well each sample could be placed, and its nearest tumors and models."""
     scores = get.projected_similarity(query.data).reindex(query.names)
     if len(unknown := scores.columns.difference(cohort.names)):
@@ -51,19 +66,5 @@ def own_samples(query: Cohort, cohort: Cohort, label: str | None) -> dict[str, A
         side = scores.loc[:, scores.columns.isin(names)]
         return nearest(side.to_numpy(), cohort.positions(side.columns)) if side.size else None
 
-    placements = pd.DataFrame(
-        {
-            "correction": query.labels(keys.CORRECTION),
-            "remoteness": query.column(keys.REMOTENESS).astype(float).round(4),
-            "coverage": query.column(keys.GENE_COVERAGE).astype(float).round(4),
-        }
-    )
-    placements["remote"] = placements["remoteness"] > REMOTE
-    called = label and query.has_column(keys.unmatched(label))
-    unmatched = query.labels(keys.unmatched(label)) == "True" if label and called else placements["remote"]
-    return {
-        "check": _check(placements, unmatched),
-        "tumors": among(cohort.tumors),
-        "models": among(cohort.models),
-        "placements": placements.to_dict("records"),
-    }
+    placements = _placements(query).to_dict("records")
+    return {"tumors": among(cohort.tumors), "models": among(cohort.models), "placements": placements}

@@ -1,6 +1,6 @@
-"""Why models match groups of tumors: the names of the genes and pathways, without their values."""
+"""Why models match groups of tumors: the names of the genes and pathways, and the models' driver events."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,8 @@ from oncoalign.report._arrays import pack
 BEST_MODELS = 10
 #: A smaller group's genes would be those of single patients.
 FEWEST_TUMORS = 3
+#: An event is common in a group from this share of its tumors.
+COMMON = 0.1
 MOST_GENES, MOST_PATHWAYS = 8, 4
 #: A second or two of work: pairs times genes, and that times the gene sets. The best ranked pairs come first.
 GENE_WORK, PATHWAY_WORK = 2e7, 4e9
@@ -67,3 +69,20 @@ def reasons(cohort: Cohort, rankings: Mapping[str, pd.DataFrame]) -> dict[str, A
         explain = partial(get.explain_pathways, cohort.data, gene_sets=sets, top=MOST_PATHWAYS, **kinds)
         found["pathways"] = _named(explain, pairs.head(1 + int(PATHWAY_WORK / rna.n_vars / sets["source"].nunique())))
     return found
+
+
+def driver_events(cohort: Cohort, groupings: Sequence[str]) -> dict[str, Any] | None:
+    """Give each model's driver events, and the share of the common ones in each group, but no single tumor's."""
+    kinds: dict[str, Any] = {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}
+    table = get.driver_events(cohort.data, min_share=0, **kinds).astype(float).reindex(cohort.names).sort_index(axis=1)
+    if table.loc[cohort.models].isna().all(axis=None):
+        return None
+    common = {}
+    for groupby in groupings:
+        groups = table.loc[cohort.tumors].groupby(cohort.labels(groupby))
+        shares = groups.mean().where(groups.count() >= FEWEST_TUMORS)
+        common[groupby] = [
+            (group, list(row[row >= COMMON].sort_values(ascending=False, kind="stable").round(2).items()))
+            for group, row in shares.iterrows()
+        ]
+    return {"names": list(table), "carried": pack(table.loc[cohort.models].T, 1), "common": common}

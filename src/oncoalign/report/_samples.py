@@ -10,8 +10,8 @@ from anndata import AnnData
 
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
-from oncoalign._utils.colors import COLORS
-from oncoalign._vocabulary.headers import PATIENT, USUAL_NAME, plain
+from oncoalign._utils.colors import COLORS, label_colors
+from oncoalign._vocabulary.headers import MODEL_NAMES, PATIENT, USUAL_NAME, plain
 from oncoalign._vocabulary.lineages import lineages_of
 from oncoalign.report._arrays import pack, pack_exact
 
@@ -19,9 +19,7 @@ from oncoalign.report._arrays import pack, pack_exact
 MOST_CATEGORIES = 200
 MAPS = {keys.X_UMAP: "aligned", keys.X_UMAP_UNALIGNED: "before alignment"}
 QUERY_KIND = "your samples"
-#: The columns of public accession numbers by which the page finds a model.
-ACCESSIONS = ("depmapid", "modelid", "sangermodelid", "cclename", "rrid")
-#: TCGA's projects, by which it finds a lineage.
+#: TCGA's projects, by which the search finds a lineage.
 PROJECTS = (
     *("ACC", "BLCA", "BRCA", "CESC", "CHOL", "COAD", "DLBC", "ESCA", "GBM", "HNSC", "KICH", "KIRC", "KIRP", "LAML"),
     *("LGG", "LIHC", "LUAD", "LUSC", "MESO", "OV", "PAAD", "PCPG", "PRAD", "READ", "SARC", "SKCM", "STAD", "TGCT"),
@@ -61,10 +59,10 @@ def annotation(
 
 
 def _colors(values: pd.Series, is_tumor: np.ndarray) -> dict[str, str]:
-    """Colour the groups. If the colours would run out, those with the fewest tumors, and then samples, get none."""
+    """Colour the groups. Past what can be told apart, those with the fewest tumors, and then samples, get none."""
     sizes = pd.DataFrame({"tumors": is_tumor, "samples": 1}).groupby(values.to_numpy()[: len(is_tumor)]).sum()
     largest = sizes.sort_values(["tumors", "samples"], ascending=False, kind="stable").index[: len(COLORS)]
-    return dict(zip(sorted(largest), COLORS, strict=False))
+    return label_colors(largest)
 
 
 def _column(name: str, values: pd.Series, colors: Mapping[str, str]) -> dict[str, Any]:
@@ -107,7 +105,7 @@ def samples(cohort: Cohort, table: pd.DataFrame, query: Cohort | None, results: 
         "names": names,
         "fingerprint": f"{zlib.crc32(repr(names).encode()):x}",
         "aliases": of_models(*USUAL_NAME),
-        "accessions": list(filter(None, map(of_models, ACCESSIONS))),
+        "accessions": list(filter(None, map(of_models, MODEL_NAMES))),
         "projects": dict(zip(PROJECTS, lineages_of(pd.Series(PROJECTS)).fillna(""), strict=True)),
         "isTumor": pack(cohort.is_tumor, 1),
         "columns": [_column(name, table[name], colors[name]) for name in table],

@@ -12,10 +12,9 @@ export const calledLabels = content.calls.map(({ label, columns, suspects, inCoh
     const [call, annotated] = [valueAt(calls, index), valueAt(column, index)];
     const [differs, unmatched] = [Boolean(call && annotated) && annotated !== call, valueAt(flags, index) === "True"];
     const onOffer = tumorsByLevel(column).has(column.values[index]);
-    const why = onOffer ? (isSuspect.has(index) ? "suspect" : "differs, weakly") : `no tumor has its ${label}`;
-    const remark = [unmatched && "unmatched", differs && (unmatched && onOffer ? "differs" : why)]
-      .filter(Boolean)
-      .join(", ");
+    let contradiction = isSuspect.has(index) ? "suspect" : "differs";
+    if (!onOffer) contradiction = `no tumor has its ${label}`;
+    const remark = [unmatched && "unmatched", differs && contradiction].filter(Boolean).join(", ");
     return {
       index,
       call,

@@ -61,7 +61,18 @@ export const aboutModels = severalModelKinds ? [kinds, ...describing] : describi
 
 const OWN_COLUMNS = new Set([
   ...["index", "model", "tumor", "sample", "usual_name", "call", "confidence", "remark", "group", "column", "level"],
-  ...["rank", "rank_low", "rank_high", "similarity", "distance", "verdict", "specificity", "rival", "difference"],
+  ...[
+    "rank",
+    "rank_low",
+    "rank_high",
+    "similarity",
+    "distance",
+    "verdict",
+    "specificity",
+    "rival",
+    "difference",
+    "carries",
+  ],
 ]);
 
 /** Keep an annotation apart from a table's own column of the same name. */

@@ -19,6 +19,7 @@ import {
   VERDICT,
 } from "./columns.js";
 import { button, controls, counted, element, menu, note, summary } from "./dom.js";
+import { commonEvents, events } from "./events.js";
 import { ranking } from "./rankings.js";
 import { allowedBy, restrictions } from "./restrictions.js";
 import {
@@ -33,6 +34,8 @@ import {
 } from "./samples.js";
 import { selectGroup, update } from "./state.js";
 import { exportTable, table } from "./table.js";
+
+const CARRIES = { name: "carries", help: "Those of the tumors' common driver events that the model has." };
 
 /** Say in one sentence whether any model will do. Verdicts never improve down a ranking. */
 export function rankingSummary(rows, similarity, restricted) {
@@ -59,12 +62,8 @@ export function rankingSummary(rows, similarity, restricted) {
 /** Offer to keep only the models with some annotation or driver event, and list what was chosen. */
 function restrictionControls(only) {
   const set = (chosen) => update({ only: chosen.map(({ title }) => title) });
-  const offered = [
-    ...Map.groupBy(
-      restrictions.filter((entry) => !only.includes(entry)),
-      ({ column }) => column.heading ?? column.name,
-    ),
-  ];
+  const left = restrictions.filter((entry) => !only.includes(entry));
+  const offered = [...Map.groupBy(left, ({ heading }) => heading)];
   const option = (entry) => new Option(`${entry.text} (${entry.size})`, restrictions.indexOf(entry));
   const groups = offered.map(([label, entries]) => element("optgroup", { label }, entries.map(option)));
   const onchange = (event) => set([...only, restrictions[event.target.value]]);
@@ -100,11 +99,10 @@ export async function rankingTable(selection, view, { id = "rank", short = false
   if (!all) return [note("This cohort is too large for the page to hold every score. Use oa.get.rank_models.")];
   if (!all.length) return [note(`These tumors have no ${similarity.title} score.`)];
   const allowed = allowedBy(view.only);
-  const [rows, compared] = await otherRanks(
-    all.filter((row) => allowed(row.index)),
-    similarity,
-    selection,
-  );
+  const common = commonEvents(selection).map(([name]) => name);
+  const carried = (model) => common.filter((name) => events.get(name)(model) === 1).join(", ");
+  const kept = all.filter((row) => allowed(row.index)).map((row) => ({ ...row, carries: carried(row.index) }));
+  const [rows, compared] = await otherRanks(kept, similarity, selection);
   if (!rows.length) return [summary("unknown", "No ranked model meets all these conditions. Remove one.")];
   const extra = (grouping?.parts ?? []).map((name) => ({ name, digits: 2, help: "The mean correlation in it." }));
   if (grouping?.rivals.length) {
@@ -113,7 +111,13 @@ export async function rankingTable(selection, view, { id = "rank", short = false
   }
   const columns = [
     ...[...RANK, ...nameColumns("model", aboutModels), ...ifJudged(similarity, VERDICT), ...compared],
-    ...[...annotationColumns(aboutModels), SIMILARITY, ...ifJudged(similarity, DISTANCE), ...extra],
+    ...[
+      ...annotationColumns(aboutModels),
+      ...(common.length ? [CARRIES] : []),
+      SIMILARITY,
+      ...ifJudged(similarity, DISTANCE),
+      ...extra,
+    ],
   ];
   const name = byScore(
     ["models", ...view.only.map(({ text }) => text), "for", selectionTitle(selection)].join(" "),

@@ -27,6 +27,7 @@ import {
   annotations,
   describe,
   describing,
+  groupings,
   groupTitle,
   isOwn,
   isTumor,
@@ -41,7 +42,7 @@ import {
 } from "./samples.js";
 import { update } from "./state.js";
 import { table } from "./table.js";
-import { reasons } from "./reasons.js";
+import { sharedEvents, sharedGenes } from "./reasons.js";
 
 const heading = (text) => element("h3", {}, text);
 
@@ -83,6 +84,7 @@ async function modelSections(view) {
   const selected =
     selection?.tumors.length && (await ranking(similarity, selection)).rows?.find((row) => row.index === sample);
   const isClosest = selected && closest?.column === selection.column && closest?.level === selection.level;
+  const candidates = [selected && selection, closest, ...rows].filter(Boolean);
   const columns = [GROUP, ...RANK, ...ifJudged(similarity, VERDICT), SIMILARITY];
   return [
     selected &&
@@ -101,7 +103,11 @@ async function modelSections(view) {
     similarity.refusal && note(similarity.refusal),
     ...callSummaries(sample),
     glossary(similarity),
-    ...(await reasons(sample, [selected && selection, closest, ...rows].filter(Boolean))),
+    await sharedGenes(sample, candidates),
+    sharedEvents(
+      sample,
+      candidates.find(({ column }) => groupings.includes(column)),
+    ),
     heading("Its rank for each group of tumors"),
     table({ id: "served", name: byScore(`groups for ${shownName(sample)}`, similarity), columns, rows, short: true }),
     ...matchTable(byScore(shownName(sample), similarity), "tumor", await nearestTumors(sample, view.similarity)),

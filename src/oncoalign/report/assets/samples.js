@@ -21,11 +21,9 @@ export function otherNames(sample) {
   return [...new Set([names[sample], ...accessions])].filter((name) => name && name !== shownName(sample));
 }
 
-const decoded = (columns) =>
-  Promise.all(columns.map(async (column) => ({ ...column, values: await unpack(column.values) })));
-export const annotations = await decoded(content.samples.columns);
-/** Columns that say which models carry a driver event. */
-export const events = await decoded(content.events);
+export const annotations = await Promise.all(
+  content.samples.columns.map(async (column) => ({ ...column, values: await unpack(column.values) })),
+);
 export const annotationNamed = (name) => annotations.find((column) => column.name === name);
 export const kinds = annotationNamed(content.roles.kind);
 export const labels = annotationNamed(content.roles.label);

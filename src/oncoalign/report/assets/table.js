@@ -125,7 +125,7 @@ export function table({ id, name, columns, rows, short = false }) {
   const remember = () => {
     if (scroller.isConnected) position.top = scroller.scrollTop;
   };
-  const scroller = element("div", { className: "scroller" }, grid, more);
+  const scroller = element("div", { className: "scroller", tabIndex: -1 }, grid, more);
   for (const type of ["scroll", "click"]) scroller.addEventListener(type, remember, { capture: true });
   draw();
   requestAnimationFrame(() => (scroller.scrollTop = position.top));
