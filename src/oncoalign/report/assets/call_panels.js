@@ -4,7 +4,7 @@ import { range } from "./arrays.js";
 import { calledLabels } from "./calls.js";
 import { annotationColumns, described, nameColumns } from "./columns.js";
 import { controls, menu, note } from "./dom.js";
-import { isTumor, ownSamples, placementOf } from "./samples.js";
+import { isTumor, labels, ownSamples, placementOf } from "./samples.js";
 import { address, update } from "./state.js";
 import { table } from "./table.js";
 
@@ -49,7 +49,8 @@ export function callsPanel() {
   );
   const [name, rows, meaning] = lists[chosen];
   const titles = lists.map(([each, { length }]) => `${each} (${length.toLocaleString("en")})`);
-  const columns = [...nameColumns("sample", [column]), ...annotationColumns([column]), ...CALL_COLUMNS, REMARK];
+  const about = [...new Set([labels ?? column, column])];
+  const columns = [...nameColumns("sample", about), ...annotationColumns(about), ...CALL_COLUMNS, REMARK];
   return [
     controls(
       labelMenu,

@@ -4,6 +4,7 @@ import { content, rowOf, unpack } from "./arrays.js";
 import { models, numberInSide } from "./samples.js";
 
 const carried = content.events && (await unpack(content.events.carried));
+const common = new Map(Object.entries(content.events?.common ?? {}));
 
 /** Map each event's name, such as "KRAS mutated", to what says of a model: 1, 0, or NaN if it was not measured. */
 export const events = new Map(
@@ -12,5 +13,5 @@ export const events = new Map(
 
 /** List a group's common events as `[name, share]`, the commonest first. A drawn selection has no such list. */
 export function commonEvents({ column, level }) {
-  return new Map(content.events?.common[column?.name]).get(column?.levels[level]) ?? [];
+  return new Map(common.get(column?.name)).get(column?.levels[level]) ?? [];
 }

@@ -35,7 +35,12 @@ import {
 import { selectGroup, update } from "./state.js";
 import { exportTable, table } from "./table.js";
 
-const CARRIES = { name: "carries", help: "Those of the tumors' common driver events that the model has." };
+const CARRIES = {
+  name: "carries",
+  className: "wraps",
+  help: "Those of the tumors' common driver events that the model has. A gene alone stands for its mutation.",
+  text: ({ carries }) => carries.replaceAll(" mutated", ""),
+};
 
 /** Say in one sentence whether any model will do. Verdicts never improve down a ranking. */
 export function rankingSummary(rows, similarity, restricted) {
