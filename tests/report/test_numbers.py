@@ -20,7 +20,7 @@ def assert_same_ranking(exported, expected):
     np.testing.assert_allclose(found["similarity"], expected["similarity"], atol=2e-4)
     np.testing.assert_allclose(found["distance"], expected["distance"], atol=1e-3)
     np.testing.assert_allclose(found["rank"][:20], expected["rank"][:20].astype(int), atol=1)
-    assert (found["verdict"].fillna("") != expected["verdict"].astype(object).fillna("")).sum() <= 1
+    assert (found["verdict"].astype(object).fillna("") != expected["verdict"].astype(object).fillna("")).sum() <= 1
     return found, expected
 
 

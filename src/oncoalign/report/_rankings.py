@@ -26,6 +26,8 @@ SCORE_BYTES = 10e6
 MOST_PAIRS = 2e8
 #: The rounding of each column of a ranking.
 STEPS = {"rank": 1, "rank_low": 1, "rank_high": 1, "similarity": 1e-4, "specificity": 1e-3, "distance": 1e-3}
+#: That of the aligned points, which keeps a distance within 0.001 of Python's.
+POINT_STEP = 1e-6
 VERDICT_RULE = {
     "limits": [verdict_limits.GOOD, verdict_limits.FAIR],
     "share": verdict_limits.SHARE,
@@ -78,9 +80,9 @@ def _for_selections(data: AnnData, key: str, scores: pd.DataFrame, judge: Judge,
     found: dict[str, Any] = {"modelError": judge.model_error(block), "pairs": None}
     if not judge.refusal:
         tumors, models = (data.obsm[keys.X_ALIGNED][data.obs_names.get_indexer(names)] for names in scores.axes)
-        found["points"] = pack(tumors)
+        found["points"] = pack(tumors, POINT_STEP)
         if not Cohort(data).params(key).get("keep"):  # then each score is the product of two points
-            return found | {"pairs": {"right": pack(models), "lowest": pack(np.fmin.reduce(block, axis=1))}}
+            return found | {"pairs": {"right": pack(models, POINT_STEP), "lowest": pack(np.fmin.reduce(block, axis=1))}}
     return found | {"pairs": pack_scores(block, n_bytes)} if block.size <= MOST_PAIRS else found
 
 
