@@ -13,6 +13,7 @@ from oncoalign._data.cohort import Cohort
 from oncoalign._data.similarities import ranked_pairs
 from oncoalign._data.trust import Judge
 from oncoalign._utils import verdict_limits
+from oncoalign._utils.log import without_warnings
 from oncoalign.report._arrays import pack, pack_scores
 
 TITLES = {keys.SIMILARITY: "expression", keys.PATHWAY_SIMILARITY: "multi-omic"}
@@ -95,7 +96,8 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> tuple[list[dict[str
         scores, judge = ranked_pairs(Cohort(data), key), Judge(Cohort(data), key)
         stored = {title: keys.per_modality(key, name) for name, title in MODALITIES.items()}
         parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
-        tables = {name: table for name in groupings if (table := _ranked(data, name, key, scores)) is not None}
+        with without_warnings():  # the page itself says why verdicts are missing
+            tables = {name: table for name in groupings if (table := _ranked(data, name, key, scores)) is not None}
         first, refusal = first or tables, judge.refusal and str(judge.refusal)
         if refusal and described:
             refusal = f"The {TITLES[key]} score gives no verdicts; look for those under the {TITLES[present[0]]} score."
