@@ -35,12 +35,15 @@ import {
 import { selectGroup, update } from "./state.js";
 import { exportTable, table } from "./table.js";
 
-const CARRIES = {
-  name: "carries",
-  className: "wraps",
-  help: "Those of the tumors' common driver events that the model has. A gene alone stands for its mutation.",
-  text: ({ carries }) => carries.replaceAll(" mutated", ""),
-};
+function carriesColumn(common) {
+  const isMeasured = (model) => common.some((name) => !Number.isNaN(events.get(name)(model)));
+  return {
+    name: "carries",
+    className: "wraps list",
+    help: "Those of the tumors' common driver events that the model has. A gene alone stands for its mutation.",
+    text: ({ carries, index }) => carries.replaceAll(" mutated", "") || (isMeasured(index) ? "none" : "not measured"),
+  };
+}
 
 /** Say in one sentence whether any model will do. Verdicts never improve down a ranking. */
 export function rankingSummary(rows, similarity, restricted) {
@@ -118,7 +121,7 @@ export async function rankingTable(selection, view, { id = "rank", short = false
     ...[...RANK, ...nameColumns("model", aboutModels), ...ifJudged(similarity, VERDICT), ...compared],
     ...[
       ...annotationColumns(aboutModels),
-      ...(common.length ? [CARRIES] : []),
+      ...(common.length ? [carriesColumn(common)] : []),
       SIMILARITY,
       ...ifJudged(similarity, DISTANCE),
       ...extra,
