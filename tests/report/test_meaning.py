@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 import oncoalign as oa
+from oncoalign._utils.verdict_limits import GOOD, SHARE
 
 from .reader import NO_WEBGL
 
 
 def test_intervals_and_verdicts_are_explained_in_sight(reader):
-    assert "about as similar to the tumors as they are to each other" in reader.text("#glossary")
+    assert f"at least {SHARE / GOOD:.0%} as similar to the tumors as they are to each other" in reader.text("#glossary")
     reader.click("sim_01", "#panel")
     assert reader.is_on_screen("#glossary")
     assert all(word in reader.text("#glossary") for word in ("95%", "good", "fair", "poor"))

@@ -1,7 +1,7 @@
 // What the panels share: the columns of their tables, whose rows name a sample by the number in `index`, and links.
 
 import { content, isMissing } from "./arrays.js";
-import { badge, button, element, menu, note } from "./dom.js";
+import { badge, button, element, menu, note, percent } from "./dom.js";
 import { showing } from "./places.js";
 import { aliases, describe, describing, groupTitle, kinds, models, names, shownName, valueAt } from "./samples.js";
 import { openSample, selectGroup, state, update } from "./state.js";
@@ -49,9 +49,10 @@ export const ifJudged = (similarity, ...columns) =>
 export function glossary(similarity, { intervals = true } = {}) {
   const ranks =
     "In brackets: where the rank would lie 95% of the time, with other such tumors and another laboratory's models. ";
+  const asked = (limit) => percent(content.verdicts.share / limit);
   const verdicts = [
-    [badge("good"), " about as similar to the tumors as they are to each other; "],
-    [badge("fair"), " a little less; ", badge("poor"), " no stand-in."],
+    [badge("good"), ` at least ${asked(GOOD)} as similar to the tumors as they are to each other; `],
+    [badge("fair"), ` at least ${asked(FAIR)}; `, badge("poor"), " no stand-in."],
   ];
   return Object.assign(note(intervals && ranks, !similarity.refusal && verdicts), { id: "glossary" });
 }
