@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from oncoalign import get
 from oncoalign._data import events, keys
@@ -61,6 +62,8 @@ def _draw_maps(
         panel.set_xlabel("UMAP 1", loc="left", fontsize=7, color=_style.MUTED)
         panel.set_ylabel("UMAP 2", loc="bottom", fontsize=7, color=_style.MUTED)
     _map.draw_key(ax[-1], cohort, colors, marks)
+    if isinstance(figure := ax[0].figure, Figure) and (engine := figure.get_layout_engine()):
+        engine.execute(figure)  # names are fitted to the size that the axes have beside their key
     groups = colors.palette if annotate and cohort.has_column(colors.title) else {}
     for panel, coordinates in zip(ax, maps.values(), strict=True):
         _map.write_names(panel, cohort, coordinates, groups, colors.values, marks.names)
