@@ -23,8 +23,13 @@ def test_a_saved_result_can_be_read_used_and_saved_again(release, tmp_path):
     assert len(oa.get.calls(mdata, "lineage")) == (mdata.obs["kind"] != "tumor").sum()
 
     scores = oa.get.similarity(mdata, "pathway_similarity")
-    genes = oa.get.pair_genes(mdata, scores.index[0], scores.columns[0])
-    assert genes["contribution"].sum() == pytest.approx(scores.iloc[0, 0], abs=1e-3)
+    assert oa.get.rank_models(mdata, key="pathway_similarity").index[0] == scores.mean().idxmax()
+    pair = scores.index[0], scores.columns[0]
+    with pytest.raises(ValueError, match="earlier version.*pathway_similarity"):
+        oa.get.pair_genes(mdata, *pair)
+    again = oa.tl.pathway_similarity(mdata, mdata.uns["pathway_similarity"]["gene_sets"], copy=True)
+    expected = oa.get.similarity(again, "pathway_similarity").loc[pair]
+    assert oa.get.pair_genes(again, *pair)["contribution"].sum() == pytest.approx(expected, abs=1e-3)
     assert oa.tl.build_reference(mdata, labels="lineage").n_obs == mdata["rna"].n_obs
 
     oa.io.write(mdata, tmp_path / "again.h5mu")

@@ -272,7 +272,10 @@ def test_explanations_find_the_planted_sets(aligned):
     assert genes.index[:15].isin(sets.loc[sets["source"] == "SIM_01", "target"]).mean() > 0.7
     pathways = oa.get.explain_pathways(aligned, faithful, GROUP, gene_sets=sets)
     assert (pathways.index[0], pathways["status"].iloc[0]) == ("SIM_01", "agrees")
-    line = linregress(genes.index.isin(sets.loc[sets["source"] == "SIM_01", "target"]), genes["departure"])
+    fit, difference = aligned.uns["aligned"], genes["model"] - genes["tumors"]
+    weights = pd.Series(fit["space"]["gene_weights"], fit["genes"][fit["chosen"]]).reindex(genes.index, fill_value=1)
+    in_set = genes.index.isin(sets.loc[sets["source"] == "SIM_01", "target"])
+    line = linregress(in_set, difference.where(difference > 0, difference * weights))
     assert pathways.loc["SIM_01", "departure"] == pytest.approx(line.slope / line.stderr, abs=1e-3)
     departures = oa.get.explain_pathways(aligned, drifted, GROUP, gene_sets=sets).query("status == 'departs'")
     assert departures.loc["SIM_MESENCHYMAL", "departure"] > 5 and departures.loc["SIM_01", "departure"] < -5

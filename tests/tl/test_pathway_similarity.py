@@ -122,6 +122,7 @@ def test_gistic_calls_count_where_given():
 @pytest.mark.parametrize("flavor", FLAVORS)
 def test_groupby_equals_a_run_for_each_group(small, score, flavor):
     lineage = small.obs["lineage"].iloc[0]
+    oa.tl.align(small)  # the default's groups share it
     one = small[(small.obs["lineage"] == lineage) | (small.obs["kind"] != "tumor")].copy()
     alone = score(one, flavor=flavor)
     np.testing.assert_allclose(score(small, flavor=flavor, groupby="lineage").loc[alone.index], alone, atol=1e-4)
@@ -137,24 +138,26 @@ def test_default_takes_out_the_normal_cells_even_without_methylation(simulated):
     def bias(block):
         lineages = obs["lineage"].astype(object)
         fit = block.where(lineages[block.index].to_numpy()[:, None] == lineages[block.columns].to_numpy()).mean(axis=1)
-        return (fit - fit.groupby(lineages).transform("mean")).corr(obs["purity"])
+        return abs((fit - fit.groupby(lineages).transform("mean")).corr(obs["purity"]))
 
-    plain = scores(modalities=["rna"])
+    by_expression = scores(modalities=["rna"])
+    plain = simulated["rna"].to_df().T.corr().loc[by_expression.index, by_expression.columns]
+    assert bias(by_expression) < bias(plain) / 2
+    assert bias(scores(modalities=["meth"], purity="purity")) < 0.8 * bias(scores(modalities=["meth"]))
     oa.tl.deconvolve_methylation(simulated, reference=truth["reference"])
+    assert bias(scores()) < bias(plain) / 2
     simulated.obs.loc[plain.index[::2], "cancer_fraction"] = np.nan
-    purified = scores(modalities=["rna"])
-    for half in (slice(0, None, 2), slice(1, None, 2)):
-        assert abs(bias(purified[half])) < bias(plain[half]) / 2
     assert scores().notna().all(axis=None) and subtype_auc(scores(), obs) > 0.9
 
 
 def test_twin_is_best_and_opposite_is_worst(small, score):
     sides = tables(small)
     tumor = sides["tumor"]["meth"].index.intersection(sides["tumor"]["cna"].index)[0]
-    for name, top in {"rna": 20, "meth": 1, "cna": 0}.items():
+    for name, limits in {"rna": (0, 20), "meth": (0, 1), "cna": (-9, 9)}.items():
         own = sides["tumor"][name].loc[tumor]
+        opposite = (2 * sides["cell_line"][name].mean() - own).clip(*limits)  # mirrored in the average model
         sides["cell_line"][name] = pd.concat(
-            [sides["cell_line"][name], pd.DataFrame({"twin": own, "anti": top - own}).T]
+            [sides["cell_line"][name], pd.DataFrame({"twin": own, "anti": opposite}).T]
         )
     scores = score(oa.pp.combine(**sides)).loc[tumor]
     assert (scores.idxmax(), scores.idxmin()) == ("twin", "anti") and scores["anti"] < 0
@@ -198,7 +201,8 @@ def test_a_pair_is_explained_after_saving_and_subsetting(small, truth, score, fl
         expected = {name: part.loc[pair] for name, part in parts.items()}
         assert genes.groupby("modality")["contribution"].sum().to_dict() == pytest.approx(expected, abs=1e-5)
     members = truth["gene_sets"].loc[truth["gene_sets"]["source"] == pathways["pathway"][0], "target"]
-    assert pathways["contribution"][0] == pytest.approx(genes.loc[genes["gene"].isin(members), "contribution"].sum())
+    parts = genes["contribution"] / (1 if flavor else genes["gene"].map(truth["gene_sets"]["target"].value_counts()))
+    assert pathways["contribution"][0] == pytest.approx(parts[genes["gene"].isin(members)].sum())
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)
@@ -328,6 +332,21 @@ def test_real_breast_cohort(shared, yardstick):
     oa.tl.pathway_similarity(mdata, shared / "data/annotation/reactome.gmt.gz", drivers)
     scores = oa.get.similarity(mdata, KEY)
     tumors, models = mdata.obs.loc[scores.index], mdata.obs.loc[scores.columns]
-    assert yardstick.match_auc(scores, tumors["lineage"], models["lineage"]) > 0.78
-    assert yardstick.match_auc(scores, tumors["subtype"], models["subtype"]) > 0.82
+    oa.tl.align(mdata)
+    oa.tl.similarity(mdata)
+    lineage, subtype = (
+        yardstick.match_auc(scores, tumors[label], models[label])
+        - yardstick.match_auc(oa.get.similarity(mdata), tumors[label], models[label])
+        for label in ("lineage", "subtype")
+    )
+    assert lineage > 0.015 and subtype > -0.005
+    assert yardstick.match_auc(scores, tumors["subtype"], models["subtype"]) > 0.85
+    best = oa.get.rank_models(mdata, {"subtype": "basal"}, key=KEY).head(10)
+    assert best.index.isin(mdata["rna"].obs_names).all() and "central_nervous_system" not in set(best["lineage"])
+    hallmarks = shared / "data/annotation/hallmark.gmt"
+    for line, departs in {"MDAMB231": True, "MDAMB468": False}.items():
+        name = models.index[models["name"] == line][0]
+        table = oa.get.explain_pathways(mdata, name, {"subtype": "basal"}, gene_sets=hallmarks)
+        emt = table.loc["HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION"]
+        assert (emt["status"] == "departs" and emt["departure"] > 0) == departs
     assert yardstick.purity_bias(scores, tumors, models["lineage"]) < 0.1

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from oncoalign._data.storable import text_index
 from oncoalign._utils.checks import check_unique
+from oncoalign._utils.compiled import provide_cache
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 from oncoalign._vocabulary.identifiers import id_system
@@ -68,3 +69,13 @@ def membership(gene_sets: GeneSets, genes: Iterable[str]) -> tuple[pd.Index, spa
     ones = np.ones(found.sum(), dtype=np.float32)
     matrix = sparse.csr_matrix((ones, (rows[found], columns[found])), shape=(len(names), len(measured)))
     return text_index(names).rename(None), matrix
+
+
+def linear_activities(values: pd.DataFrame, net: pd.DataFrame, min_genes: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the t values of decoupler's univariate linear model for each row and set, and their adjusted p-values."""
+    provide_cache()
+    import decoupler as dc
+
+    if membership(net, values.columns)[1].sum(axis=1).max() < min_genes:
+        raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
+    return dc.mt.ulm(values, net, tmin=min_genes, empty=False)

@@ -11,6 +11,7 @@ RNA = "rna"
 METH = "meth"
 METH_PROBES = "meth_probes"
 CNA = "cna"
+MUT = "mut"
 GISTIC = "gistic"
 MUT = "mut"
 
@@ -48,6 +49,8 @@ CANCER_FRACTION_HIGH = "cancer_fraction_high"
 METH_PROFILES = "meth_profiles"
 RNA_PROFILES = "rna_profiles"
 PATHWAY_SIMILARITY = "pathway_similarity"
+PATHWAY_ALIGNED = "pathway_aligned"
+PATHWAY_ACTIVITIES = "pathway_activities"
 
 SIMULATED = "simulated"
 
@@ -115,6 +118,8 @@ MADE_BY = {
     METH_PROFILES: "oa.tl.deconvolve_methylation(data)",
     RNA_PROFILES: "oa.tl.deconvolve_expression(data)",
     PATHWAY_SIMILARITY: "oa.tl.pathway_similarity(data, gene_sets=...)",
+    PATHWAY_ALIGNED: f"oa.tl.align(data, key_added={PATHWAY_ALIGNED!r})",
+    PATHWAY_ACTIVITIES: "oa.tl.pathway_activities(data, gene_sets=...)",
 }
 
 #: No other step's `key_added` may be one of these. Any similarity can take the place of another.

@@ -103,7 +103,7 @@ def store(
     modality
         The modality that the entries below belong to.
     embeddings
-        Arrays with one row for each of its samples. They go to its `obsm` and, padded with NaN, to the global one.
+        Arrays or tables with a row for each of its samples, for its `obsm` and, padded with NaN, the global one.
     of_modality
         Its `var`, `varm`, `layers` and `uns`, and its `obsp` as `graphs`.
     """
@@ -121,8 +121,9 @@ def store(
     for name, values in (obsm or {}).items():
         writes[f"/obsm/{name}"] = values.reindex(cohort.names) if isinstance(values, pd.DataFrame) else values
     for name, values in (embeddings or {}).items():
-        padded = pd.DataFrame(values, index=parts[owner].obs_names).reindex(cohort.names).to_numpy()
-        writes |= {f"/obsm/{name}": np.array(padded, order="C"), f"{owner}/obsm/{name}": values}
+        padded = pd.DataFrame(values, index=parts[owner].obs_names).reindex(cohort.names)
+        writes[f"/obsm/{name}"] = padded if isinstance(values, pd.DataFrame) else np.array(padded, order="C")
+        writes[f"{owner}/obsm/{name}"] = values
     writes |= {f"/obsp/{name}": values for name, values in (obsp or {}).items()}
     for attribute, entries in of_modality.items():
         writes |= {f"{owner}/{attribute.replace('graphs', 'obsp')}/{name}": v for name, v in (entries or {}).items()}

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.arrays.blocks import Rows
-from oncoalign._core.choice.contrasts import contrasts, without
+from oncoalign._core.choice.contrasts import contrasts, own_difference, without
 from oncoalign._core.stats.anova import summarize
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
-from oncoalign._data.gene_sets import GeneSets, membership
+from oncoalign._data.gene_sets import GeneSets, linear_activities
 from oncoalign._data.model_names import find_model
 from oncoalign._data.selection import Selection, select_tumors
+from oncoalign._data.trust import has_space
 from oncoalign._utils.checks import check_count
-from oncoalign._utils.compiled import provide_cache
 from oncoalign._utils.docstrings import documented
 from oncoalign.io import read_gene_sets
 
@@ -179,6 +179,10 @@ def explain_pathways(
     Activities are the t values of decoupler's univariate linear model on the gene scores of
     :func:`oncoalign.get.explain_genes`. Its p-values treat genes as independent: use them to sort, not to prove.
 
+    The departure is fitted to the model's plain difference from the tumors. Normal cells widen the tumors' spread in
+    the very genes of a mesenchymal or an immune program, so standard deviations would hide it. And where the model
+    lacks a gene that the alignment puts down to normal cells, that counts less.
+
     Parameters
     ----------
     %(data)s
@@ -207,20 +211,19 @@ def explain_pathways(
     `status`
         `"agrees"` or `"departs"` where that p-value is under 0.05 (the stronger if both), or `"neutral"`.
     """
-    provide_cache()
-    import decoupler as dc
-
     check_count("min_genes", min_genes)
-    if top is not None:
-        check_count("top", top)
-    genes, pairs = _contrasts(Cohort(data, batch_key, tumor_label), model, tumors, groupby, modality, layer)
-    net = read_gene_sets(gene_sets)
-    if membership(net, genes)[1].sum(axis=1).max() < min_genes:
-        raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
+    check_count("top", top)
+    cohort = Cohort(data, batch_key, tumor_label)
+    genes, pairs = _contrasts(cohort, model, tumors, groupby, modality, layer)
+    net, weights = read_gene_sets(gene_sets), pd.Series(1.0, genes)
+    if has_space(fit := cohort.data.uns.get(layer, {})):
+        weights.update(pd.Series(fit["space"]["gene_weights"], np.asarray(fit["genes"])[fit["chosen"]]))
     found, pathways, parts = {}, pd.Index([]), ("model_score", "tumor_score", "departure")
     while batch := dict(islice(pairs, PAIRS_AT_A_TIME)):
+        for each in batch.values():
+            each["departure"] = own_difference(each["model"] - each["tumors"], weights.to_numpy())
         scores = pd.DataFrame(np.array([each[part] for each in batch.values() for part in parts]), columns=genes)
-        results = dc.mt.ulm(scores.rename(index=str), net, tmin=min_genes, empty=False)
+        results = linear_activities(scores.rename(index=str), net, min_genes)
         pathways = results[0].columns.rename("pathway")
         by_pair = (result.to_numpy().reshape(len(batch), len(parts), -1) for result in results)
         for pair, activities, q_values in zip(batch, *by_pair, strict=True):

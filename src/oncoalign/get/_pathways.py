@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.multiomic.differential import typical_values, up_or_down
-from oncoalign._core.multiomic.omics import GISTIC, RNA, SCORED
+from oncoalign._core.multiomic.omics import GISTIC, POOLED, RNA, SCORED
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data, missing
 from oncoalign._data.gene_sets import GeneSets
@@ -17,6 +17,7 @@ from oncoalign._utils.docstrings import documented
 from oncoalign.io import read_gene_sets
 
 N_LEADING_GENES = 5
+NO_PATHWAY = "(no pathway)"
 
 
 @documented
@@ -183,6 +184,7 @@ def pair_genes(
     -------
     One row for each `modality` and `gene`, with the measured values of the `tumor` and the `model`, by descending
     `contribution`. The contributions add up to the score; in the published flavor, to each modality's correlation.
+    A row `"(baseline)"` holds any part that belongs to no gene: see :doc:`/methods/ctdpathsim`.
 
     Examples
     --------
@@ -218,9 +220,11 @@ def pair_pathways(
 
     Returns
     -------
-    One row for each `pathway` (in the published flavor, each that is enriched in either sample), with its `n_genes`,
-    their `contribution`, its part from each modality, and the `leading_genes`. Pathways overlap, so the contributions
-    do not add up. The order is by descending `strength`: the contribution over the root of `n_genes`.
+    One row for each `pathway`, with its `n_genes`, their `contribution`, its part from each modality, and the
+    `leading_genes`. A gene is shared equally among the sets that hold it, so with the last row, `"(no pathway)"`, the
+    contributions add up to the score. The order is by descending `strength`: the contribution over the root of
+    `n_genes`. In the published flavor the rows are the pathways that are enriched in either sample, each with all of
+    its genes' contributions.
 
     Examples
     --------
@@ -230,9 +234,14 @@ def pair_pathways(
     >>> list(oa.get.pair_pathways(mdata, mdata.obs_names[0], mdata.obs_names[-1]))
     ['pathway', 'n_genes', 'strength', 'contribution', 'rna', 'leading_genes']
     """
-    genes, gene_sets = explain_pair(Cohort(data, batch_key, tumor_label), key, tumor, model)
+    cohort = Cohort(data, batch_key, tumor_label)
+    genes, gene_sets = explain_pair(cohort, key, tumor, model)
     by_gene = genes.pivot(index="gene", columns="modality", values="contribution").fillna(0)
-    roles = [role for role in SCORED if role in by_gene]
+    roles = [role for role in POOLED if role in by_gene]
+    if cohort.params(key).get("flavor") is None:
+        rest = pd.DataFrame({"source": NO_PATHWAY, "target": by_gene.index.difference(gene_sets["target"])})
+        gene_sets = pd.concat([gene_sets, rest], ignore_index=True)
+        by_gene = by_gene.div(gene_sets["target"].value_counts()[by_gene.index], axis=0)
     members = gene_sets.join(by_gene.assign(contribution=by_gene.sum(axis=1)), on="target", how="inner")
     by_pathway = members.groupby("source")
     table = by_pathway[["contribution", *roles]].sum()
@@ -241,4 +250,5 @@ def pair_pathways(
     members["pull"] = members["contribution"] * np.sign(by_pathway["contribution"].transform("sum"))
     leading = members.sort_values("pull", ascending=False).groupby("source").head(N_LEADING_GENES)
     table["leading_genes"] = leading.groupby("source")["target"].agg(", ".join)
+    table["strength"] = table["strength"].mask(table.index == NO_PATHWAY)
     return table.sort_values("strength", ascending=False).rename_axis("pathway").reset_index()

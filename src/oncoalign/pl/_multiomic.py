@@ -14,7 +14,7 @@ from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign.pl import _style
 
-MODALITIES = {keys.RNA: "Expression", keys.METH: "Methylation", keys.CNA: "Copy number"}
+MODALITIES = {keys.RNA: "Expression", keys.METH: "Methylation", keys.CNA: "Copy number", keys.MUT: "Mutations"}
 CANCER_COLORS = ("#7f1d1d", "#c8402f", "#ef9484", "#4a0f0f", "#f8cbc2")
 NORMAL_COLORS = ("#2a6fb0", "#2f9e5b", "#f2c230", "#8a5cc2", "#19b3c4", "#b5b82e", "#1d3b73", "#7fb2f0", "#7ed08a")
 MOST_NAMES = 40
@@ -152,7 +152,7 @@ def modality_agreement(
     ----------
     %(data)s
     x, y
-        Two of `"rna"`, `"meth"` and `"cna"`.
+        Two of `"rna"`, `"meth"`, `"cna"` and `"mut"`.
     %(key)s
     %(kinds)s
     %(ax)s
@@ -188,7 +188,7 @@ def pair_pathways(table: pd.DataFrame, n: int = 15, *, ax: Axes | None = None) -
     """
     _style.check_table(table, ["pathway", "strength", "contribution"], "oa.get.pair_pathways")
     check_count("n", n)
-    table = table.drop_duplicates(["strength", "contribution"])
+    table = table.dropna(subset="strength").drop_duplicates(["strength", "contribution"])
     shown = table.loc[table["strength"].abs().nlargest(n).index].sort_values("contribution", ascending=False)
     names = [name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in shown["pathway"]]
     ax = _style.row_axes(ax, names, width=8)

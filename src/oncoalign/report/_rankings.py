@@ -17,7 +17,7 @@ from oncoalign._utils.log import without_warnings
 from oncoalign.report._arrays import pack, pack_scores
 
 TITLES = {keys.SIMILARITY: "expression", keys.PATHWAY_SIMILARITY: "multi-omic"}
-MODALITIES = {keys.RNA: "RNA", keys.METH: "methylation", keys.CNA: "copy number"}
+MODALITIES = {keys.RNA: "RNA", keys.METH: "methylation", keys.CNA: "copy number", keys.MUT: "mutations"}
 N_NEAREST = 25
 #: A column's smaller groups, past this many, are ranked in the page when asked for.
 MOST_GROUPS = 150

@@ -119,11 +119,12 @@ def samples(cohort: Cohort, table: pd.DataFrame, query: Cohort | None, results: 
 
 def slim(cohort: Cohort, table: pd.DataFrame, similarities: Sequence[str]) -> AnnData:
     """Gather, without copying a similarity, what `get` and `metrics` read, with the kinds remembered."""
-    spaces = [key for key in (keys.X_ALIGNED, keys.X_UNALIGNED) if key in cohort.data.obsm]
+    alignments = {keys.ALIGNED, *map(cohort.alignment_of, similarities)}
+    spaces = [key for key in (*map(keys.embedding, alignments), keys.X_UNALIGNED) if key in cohort.data.obsm]
     return AnnData(
         obs=table.rename(columns=str),
         obsm={key: cohort.obsm(key).reindex(cohort.names).to_numpy() for key in spaces},
         obsp={key: cohort.read("obsp", key) for key in similarities},
-        uns={key: cohort.data.uns[key] for key in (keys.ALIGNED, *similarities) if key in cohort.data.uns}
+        uns={key: cohort.data.uns[key] for key in (*alignments, *similarities) if key in cohort.data.uns}
         | {keys.REGISTRY: {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}},
     )

@@ -12,6 +12,7 @@ from ._embed import leiden as leiden
 from ._embed import umap as umap
 from ._mnn_align import mnn_align as mnn_align
 from ._model_clusters import model_rich_clusters as model_rich_clusters
+from ._pathway_activities import pathway_activities as pathway_activities
 from ._pathway_similarity import pathway_similarity as pathway_similarity
 from ._project import project as project
 from ._reference import build_reference as build_reference

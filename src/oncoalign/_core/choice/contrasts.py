@@ -27,3 +27,8 @@ def without(everyone: Groups, tumors: Groups, model: np.ndarray) -> Groups:
     shift = -(n_tumors * of_tumors + of_model) / n
     within = everyone.within - tumors.within - n_tumors * of_tumors**2 - of_model**2 - n * shift**2
     return Groups(np.array([n]), (everyone.mean + shift)[None], np.maximum(within, 0))
+
+
+def own_difference(differences: np.ndarray, gene_weights: np.ndarray) -> np.ndarray:
+    """Weigh down a model's shortfalls by the alignment's gene weights. Normal cells add, so an excess is its own."""
+    return differences * np.where(differences < 0, gene_weights, 1)

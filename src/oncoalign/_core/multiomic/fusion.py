@@ -1,86 +1,63 @@
-"""Correlate tumors with models once their normal cells are out, and fuse the scores of several modalities."""
+"""Measure the evidence that a modality and its genes carry, and add up the modalities' scores."""
 
-from collections.abc import Sequence
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from oncoalign._core.arrays.blocks import Rows
-from oncoalign._core.stats.anova import summarize
+from oncoalign._core.alignment.breadth import directions
 
-#: With fewer known fractions than this, their effect on a gene cannot be told from the tumors' own differences.
-FEWEST_FRACTIONS = 10
-#: Dilution is undone most of the way, and only so far, since undoing it also raises the noise.
-UNDILUTION = 0.75
-MOST_DILUTION = 0.3
-LEAST_RELIABILITY = 0.05
-#: A modality has its full weight once its scores correlate this well with another's, and this share of it at least.
-FULL_AGREEMENT = 0.1
-LEAST_SUPPORT = 0.1
+#: A modality's weight, beside expression's 1, is this many times its agreement with expression, within these limits.
+GAIN, LEAST_WEIGHT, MOST_WEIGHT = 2.0, 0.1, 1.0
+#: Agreement counts from this many standard errors of chance.
+BEYOND_CHANCE = 2
+#: What a gene counts beside its evidence, so that an event that expression does not show counts too.
+ANY_GENE = 0.25
+#: Keeps the order of the pairs that have only a modality which agrees with nothing.
+LEAST_SLOPE = 0.01
 
 
-class NormalEffect(NamedTuple):
-    """What normal cells do to a cohort's profiles."""
-
-    #: Each gene's slope on the share of normal cells, and its correlation with that share.
-    slopes: np.ndarray
-    correlations: np.ndarray
-    #: Each tumor's share less the mean one, and the factor that makes up for the dilution of its cancer.
-    excess: np.ndarray
-    gains: np.ndarray
+def tracking(profiles: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return, for each gene, the direction in the alignment's space that it follows, as long as it follows it well."""
+    if len(points) < 2:
+        return np.zeros((profiles.shape[1], points.shape[1]), dtype=np.float32)
+    centred = points - points.mean(axis=0)
+    return directions((profiles - profiles.mean(axis=0)).T) @ centred / max(float(np.linalg.norm(centred)), 1e-6)
 
 
-def normal_effect(profiles: np.ndarray, cancer_fractions: np.ndarray) -> NormalEffect:
-    """Regress each gene on the share of normal cells. A tumor whose share is NaN gets the one its profile predicts."""
-    known = ~np.isnan(cancer_fractions)
-    excess = np.zeros(len(profiles), dtype=profiles.dtype)
-    if known.sum() < FEWEST_FRACTIONS or np.ptp(cancer_fractions[known]) < 1e-3:
-        return NormalEffect(np.zeros_like(profiles[0]), np.zeros_like(profiles[0]), excess, excess + 1)
-    usual = float(cancer_fractions[known].mean())
-    excess[known] = usual - cancer_fractions[known]
-    slopes = excess @ profiles / (excess @ excess)
-    spreads = np.sqrt(summarize(Rows(profiles)).within / len(profiles))
-    correlations = np.clip(slopes * excess[known].std() / np.where(spreads > 0, spreads, np.inf), -1, 1)
-    along = profiles @ slopes
-    along -= along[known].mean()
-    excess[~known] = along[~known] * (along @ excess) / (along[known] @ along[known] or 1)
-    gains = np.maximum(1 - excess / usual, MOST_DILUTION) ** -UNDILUTION
-    return NormalEffect(slopes, correlations, excess, gains)
+def gene_evidence(in_tumors: np.ndarray, in_models: np.ndarray) -> np.ndarray:
+    """Weigh each gene by how far it follows the same direction in tumors and in models; by 1 on average."""
+    alike = np.maximum(np.vecdot(in_tumors, in_models), 0)
+    return ANY_GENE + alike / max(alike.mean(), 1e-6)
 
 
-def reliability(correlations: np.ndarray, tumors: np.ndarray, models: np.ndarray) -> float:
-    """Return the share of what is specific to pairs in the correlations that independent noise would not give."""
-    if min(correlations.shape) < 3:
-        return 1.0
-    specific = correlations - correlations.mean(axis=0)
-    observed = float(specific.var(axis=1).mean())
-    by_chance = float(summarize(Rows(tumors)).within @ summarize(Rows(models)).within) / correlations.size
-    return max(1 - by_chance / observed, LEAST_RELIABILITY) if observed > 0 else LEAST_RELIABILITY
+def agreement(one: np.ndarray, other: np.ndarray) -> float:
+    """Correlate two blocks of scores in what is specific to pairs, and keep what shuffled samples would not give."""
+    if min(one.shape) < 4:
+        return 0.0
+    one, other = (x - x.mean(axis=0) - x.mean(axis=1, keepdims=True) + x.mean() for x in (one, other))
+    if (product := float(np.vdot(one, other))) <= 1e-12:
+        return 0.0
+    # The product's variance over all orders of one block's rows, and over all of its columns.
+    by_chance = max(np.square(a @ b.T).sum() / (len(a) - 1) for a, b in ((one, other), (one.T, other.T)))
+    correlation = product / (np.linalg.norm(one) * np.linalg.norm(other))
+    return float(correlation * max(1 - BEYOND_CHANCE**2 * by_chance / product**2, 0))
 
 
-def agreement(scores: Sequence[np.ndarray]) -> np.ndarray:
-    """Correlate standardised scores between modalities, over the pairs that have both. Disagreement counts as 0."""
-    matrix = np.eye(len(scores))
-    for i, j in combinations(range(len(scores)), 2):
-        products = scores[i] * scores[j]
-        both = ~np.isnan(products)
-        matrix[i, j] = matrix[j, i] = np.clip(products[both].mean(), 0, 1) if both.any() else 0
-    return matrix
+def weight_of(agreement: float) -> float:
+    """Return the weight of a modality that agrees this well with the leading one."""
+    return min(max(GAIN * agreement, LEAST_WEIGHT), MOST_WEIGHT)
 
 
-def support(between: np.ndarray, reliabilities: np.ndarray) -> np.ndarray:
-    """Discount the modalities that agree with no other. If no two agree, the first that is not noise is trusted."""
-    shares = np.clip(((between - np.eye(len(between))).max(axis=1) / FULL_AGREEMENT) ** 2, LEAST_SUPPORT, 1)
-    if shares.max() < 1:
-        shares[np.argmax(reliabilities >= reliabilities.max() / 2)] = 1
-    return shares
+def factors(fits: Mapping[str, Any], lead: str, present: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return what each modality's score is multiplied by, for pairs that have the modalities marked in `present`.
 
-
-def spread_of_sum(present: Sequence[np.ndarray], weights: np.ndarray, between: np.ndarray) -> np.ndarray:
-    """Return the standard deviation of the weighted sum of the modalities that are present; NaN if none is."""
-    n = len(weights)
-    kept = weights * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
-    by_pattern = np.sqrt(np.vecdot(kept @ between, kept)).astype(np.float32)
-    by_pattern[0] = np.nan
-    return by_pattern[sum(np.asarray(mask, dtype=np.uint8) << number for number, mask in enumerate(present))]
+    Given the leading modality's score, the total is expected to equal it, whichever others are there. Without it, the
+    total is the score that the others predict for it, which is near 0 unless they agree well with it.
+    """
+    has_lead, divisor, result = present[lead], 0, {}
+    for role, fit in fits.items():
+        slope, weight = np.float32(fit["slope"]), np.float32(fit["weight"]) * present[role]
+        divisor += weight * np.where(has_lead, slope, np.float32(1))
+        result[role] = weight * np.where(has_lead, np.float32(1), slope) * float(fits[lead]["spread"] / fit["spread"])
+    return {role: factor / np.where(divisor > 0, divisor, np.float32(np.nan)) for role, factor in result.items()}

@@ -10,8 +10,10 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._utils.log import logger, some
 
 #: The kinds of measurement. Each is also the default name of the modality that holds it.
-RNA, METH, CNA, GISTIC = "rna", "meth", "cna", "gistic"
+RNA, METH, CNA, MUT, GISTIC = "rna", "meth", "cna", "mut", "gistic"
+#: What the published score compares, and what the default one does.
 SCORED = (RNA, METH, CNA)
+POOLED = (*SCORED, MUT)
 
 
 class Measured(NamedTuple):
@@ -48,7 +50,7 @@ class Scores(NamedTuple):
 def comparable(omics: Mapping[str, Omic]) -> dict[str, pd.Index]:
     """Return, for each modality in which tumors and models can be compared, the genes that both have."""
     shared = {}
-    for role in (role for role in SCORED if role in omics):
+    for role in (role for role in POOLED if role in omics):
         tumors, models = omics[role]
         genes = tumors.genes[tumors.genes.isin(models.genes)]
         if len(tumors.names) and len(models.names) and len(genes) >= 3:
@@ -56,7 +58,9 @@ def comparable(omics: Mapping[str, Omic]) -> dict[str, pd.Index]:
         else:
             logger.warning("%s is not scored, since tumors and models do not share three genes in it.", role)
     if not shared:
-        raise ValueError("Tumors and models share no modality. Give both expression, methylation or copy number.")
+        raise ValueError(
+            "Tumors and models share no modality. Give both expression, methylation, copy number or mutations."
+        )
     return shared
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.multiomic.omics import CNA, GISTIC, METH, RNA, SCORED, Measured, Omic
+from oncoalign._core.multiomic.omics import CNA, GISTIC, METH, MUT, RNA, SCORED, Measured, Omic
 from oncoalign._core.multiomic.pathways import PathwayTest
 from oncoalign._core.stats.moments import moments
 from oncoalign._data import keys
@@ -21,9 +21,11 @@ from oncoalign._utils.log import some
 ALL = "all"
 
 
-def modality_names(cohort: Cohort, modalities: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:
+def modality_names(
+    cohort: Cohort, modalities: Mapping[str, str] | Iterable[str] | None, scored: tuple[str, ...] = SCORED
+) -> dict[str, str]:
     """Map each kind of measurement to its modality. By default those that are there; an AnnData is expression."""
-    known = (*SCORED, GISTIC)
+    known = (*scored, GISTIC)
     if modalities is None:
         return {role: role for role in known if role in cohort.modalities} or {RNA: RNA}
     listed = [modalities] if isinstance(modalities, str) else list(modalities)
@@ -35,10 +37,10 @@ def modality_names(cohort: Cohort, modalities: Mapping[str, str] | Iterable[str]
     return {role: modalities[role] if isinstance(modalities, Mapping) else role for role in known if role in listed}
 
 
-def open_omic(cohort: Cohort, name: str) -> Omic:
+def open_omic(cohort: Cohort, name: str, layer: str | None = None) -> Omic:
     """Return a modality as it is."""
     adata = cohort.modality(name)
-    return Omic(*(Measured(side, side.names, adata.var_names) for side in cohort.sides(adata)))
+    return Omic(*(Measured(side, side.names, adata.var_names) for side in cohort.sides(adata, layer)))
 
 
 def checked_omic(cohort: Cohort, role: str, name: str) -> Omic:
@@ -62,7 +64,10 @@ def _checked(everything: Measured, role: str, where: str) -> Measured:
         check_copy_number(side, where)
     elif role == GISTIC:
         check_gistic(side, "The GISTIC modality")
-    count = (checked_betas(side, where) if role == METH else moments(side)).n_measured
+    summary = checked_betas(side, where) if role == METH else moments(side)
+    if role == MUT and (summary.below_zero or summary.above_one):
+        raise ValueError(f"The mutations of {where} must be 0 or 1 by gene. Of counts, pass `table > 0`.")
+    count = summary.n_measured
     return everything.only(None if count.max() == len(side) else names[side.stack(_has_values)], genes[count > 0])
 
 

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.multiomic import published, purified
-from oncoalign._core.multiomic.omics import GISTIC, RNA, SCORED, Omic
+from oncoalign._core.multiomic import pooled, published
+from oncoalign._core.multiomic.omics import GISTIC, POOLED, RNA, Omic
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
+from oncoalign._data.multiomic.aligned import open_alignment
 from oncoalign._data.multiomic.omics import ALL, open_omic, pathway_test, stored_proportions
 from oncoalign._data.similarities import stored_pairs
+from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
 
 
@@ -24,19 +26,27 @@ def explain_pair(cohort: Cohort, key: str, tumor: str, model: str) -> tuple[pd.D
         if name not in names:
             raise ValueError(f"No {kind} is named {name!r}. Give a tumor, then a model; the {kind}s are {some(names)}.")
     params, pair = stored["params"], pd.Index([tumor, model])
-    roles = [role for role in SCORED if _has_score(cohort, keys.per_modality(key, role), tumor, model)]
+    roles = [role for role in POOLED if _has_score(cohort, keys.per_modality(key, role), tumor, model)]
     if not roles:
         raise ValueError(f"{tumor!r} and {model!r} have no score, since they share no modality or too few genes.")
     group = ALL if params.get("groupby") is None else cohort.labels(params["groupby"])[tumor]
     fit = stored["fits"][str(list(stored["groups"]).index(group))]
-    opened = {
-        role: Omic(*(side.only(pair) for side in open_omic(cohort, name)))
-        for role, name in params["modalities"].items()
-    }
+
+    def of_pair(name: str, layer: str | None = None) -> Omic:
+        return Omic(*(side.only(pair) for side in open_omic(cohort, name, layer)))
+
+    opened = {role: of_pair(name) for role, name in params["modalities"].items()}
     omics, gene_sets = {role: opened[role] for role in roles}, stored["gene_sets"].astype(object)
 
     if params.get("flavor") is None:
-        tables = purified.explain(omics, fit)
+        if "lead" not in fit:
+            cause = f"{key!r} was computed by an earlier version, whose scores cannot be split over genes any more."
+            raise InputError(cause, "Run {} again.", keys.MADE_BY[keys.PATHWAY_SIMILARITY])
+        aligned, scored = None, dict(omics)
+        if RNA in roles and (alignment := params.get("alignment")):
+            aligned = open_alignment(cohort, alignment, whole=params.get("pathways") is not None)
+            scored[RNA] = of_pair(params["modalities"][RNA], alignment)
+        tables = pooled.explain(scored, fit, gene_sets, aligned, omics)
     else:
         test = pathway_test(gene_sets, opened[RNA].tumors.genes, stored.get("drivers"), params)
         enriched = published.pair_pathways(opened[RNA], fit, test)
