@@ -76,6 +76,13 @@ def linear_activities(values: pd.DataFrame, net: pd.DataFrame, min_genes: int) -
     provide_cache()
     import decoupler as dc
 
-    if membership(net, values.columns)[1].sum(axis=1).max() < min_genes:
+    names, members = membership(net, values.columns)
+    sizes = pd.Series(members.getnnz(axis=1), names)
+    if sizes.max() < min_genes:
         raise ValueError(f"No gene set has {min_genes} measured genes. Lower `min_genes`, or use larger sets.")
-    return dc.mt.ulm(values, net, tmin=min_genes, empty=False)
+    # Without weights, a set of all genes has nothing to stand out from.
+    flat = sizes.index[(sizes == values.shape[1]) & ("weight" not in net)]
+    scores = q_values = values.iloc[:, :0]
+    if (sizes.drop(flat) >= min_genes).any():
+        scores, q_values = dc.mt.ulm(values, net[~net["source"].isin(flat)], tmin=min_genes, empty=False)
+    return scores.assign(**dict.fromkeys(flat, 0.0)), q_values.assign(**dict.fromkeys(flat, 1.0))
