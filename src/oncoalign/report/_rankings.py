@@ -80,9 +80,10 @@ def _for_selections(data: AnnData, key: str, scores: pd.DataFrame, judge: Judge,
     block = scores.to_numpy(dtype=np.float32)
     found: dict[str, Any] = {"modelError": judge.model_error(block), "pairs": None}
     if not judge.refusal:
-        tumors, models = (data.obsm[keys.X_ALIGNED][data.obs_names.get_indexer(names)] for names in scores.axes)
+        points = data.obsm[keys.embedding(Cohort(data).alignment_of(key))]
+        tumors, models = (points[data.obs_names.get_indexer(names)] for names in scores.axes)
         found["points"] = pack(tumors, POINT_STEP)
-        if not Cohort(data).params(key).get("keep"):  # then each score is the product of two points
+        if key == keys.SIMILARITY and not Cohort(data).params(key).get("keep"):  # a product of two points
             return found | {"pairs": {"right": pack(models, POINT_STEP), "lowest": pack(np.fmin.reduce(block, axis=1))}}
     return found | {"pairs": pack_scores(block, n_bytes)} if block.size <= MOST_PAIRS else found
 
