@@ -48,6 +48,20 @@ def test_one_cancer_type_finds_its_own_models_and_no_others(sides, lineage):
     assert good(fit(tumors, of(lines, lineage, but=True)), None, ("good", "fair")) == set()
 
 
+def test_the_map_draws_matched_models_to_their_tumors_and_stores_the_plain_graph(sides, monkeypatch):
+    mdata, gaps, graphs = fit(*sides), [], []
+    scores = oa.get.similarity(mdata)
+    matched = scores.columns[scores.max() > 0.5]
+    for limit in (0.4, 2):
+        monkeypatch.setattr("oncoalign.tl._embed.LINKED_FROM", limit)
+        oa.tl.umap(mdata)
+        layout = pd.DataFrame(mdata.obsm["X_umap"], mdata.obs_names)
+        apart = layout.loc[matched].to_numpy() - layout.loc[scores[matched].idxmax()].to_numpy()
+        gaps.append(np.linalg.norm(apart, axis=1).mean())
+        graphs.append(mdata["rna"].obsp["connectivities"])
+    assert gaps[0] < gaps[1] and not (graphs[0] != graphs[1]).nnz
+
+
 def test_one_lineage_of_models_keeps_its_lineage(sides):
     lines = of(sides[1], "sim_02")
     mdata = fit(sides[0], elsewhere(lines[~lines.obs["undifferentiated"].astype(bool)]))

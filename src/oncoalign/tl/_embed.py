@@ -8,7 +8,7 @@ from scipy import sparse
 
 from oncoalign._core.alignment.breadth import directions
 from oncoalign._core.linalg import clusters
-from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
+from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph, top_k
 from oncoalign._core.linalg.pca import pca
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
@@ -19,6 +19,9 @@ from oncoalign._data.trust import has_space
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
 from oncoalign.tl._cluster import N_NEIGHBORS, N_PCS, RESOLUTION, check_clustering
+
+#: On the map a model is also drawn to its most similar tumors, if it matches them this well.
+N_LINKS, LINKED_FROM = 3, 0.4
 
 
 @documented
@@ -37,6 +40,9 @@ def umap(
     copy: bool = False,
 ) -> Data | None:
     """Lay out tumors and models together in two dimensions, with the paper's settings.
+
+    After the default alignment a model is also drawn to the three tumors that it matches best, if it matches them
+    well. That serves only the picture, and is not in the stored graph.
 
     Parameters
     ----------
@@ -91,7 +97,9 @@ def umap(
         points = pca(Expression(cohort, modality).rows, N_PCS, n_iter=1, seed=seed).scores
     indices, distances = neighbor_graph(points, n_neighbors, seed=seed)
     graph = fuzzy_graph(indices, distances)
-    layout = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed, graph=graph)
+    in_space = aligned and has_space(cohort.data.uns.get(alignment, {}))
+    drawn = graph.maximum(_links(cohort, space, cohort.modality(modality).obs_names)) if in_space else graph
+    layout = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed, graph=drawn)
     params = {"n_neighbors": n_neighbors, "min_dist": min_dist, "seed": seed}
     save = partial(
         store, cohort, step, params=params | {"alignment": alignment if aligned else None}, modality=modality
@@ -102,7 +110,7 @@ def umap(
     # scanpy counts a sample among its own neighbours, but leaves it out of the matrix.
     others = np.argsort(indices == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :-1]
     nearest = as_sparse(np.take_along_axis(indices, others, 1), len(points), np.take_along_axis(distances, others, 1))
-    metric = "cosine" if has_space(cohort.data.uns.get(alignment, {})) else "euclidean"
+    metric = "cosine" if in_space else "euclidean"
     settings = {"n_neighbors": indices.shape[1], "method": "umap", "metric": metric, "use_rep": space}
     save(
         needs=cohort.steps.writers("obsm", space),
@@ -167,6 +175,17 @@ def leiden(
     }
     store(cohort, step, params=params, needs=cohort.steps.writers("obsm", space), obs={key_added: found})
     return cohort.result
+
+
+def _links(cohort: Cohort, space: str, names: pd.Index) -> sparse.csr_array:
+    """Link models to the tumors that they match. Their nearest neighbours are other models, however good the match."""
+    points, is_tumor = cohort.obsm(space).loc[names].to_numpy(), names.isin(cohort.tumors)
+    scores = points[~is_tumor] @ points[is_tumor].T
+    best = top_k(scores, N_LINKS)
+    models, places = np.nonzero(np.take_along_axis(scores, best, 1) >= LINKED_FROM)
+    ends = np.flatnonzero(~is_tumor)[models], np.flatnonzero(is_tumor)[best[models, places]]
+    links = sparse.csr_array((np.ones(len(models)), ends), shape=(len(names), len(names)))
+    return links + links.T
 
 
 def _for_neighbors(cohort: Cohort, alignment: str) -> pd.DataFrame:
