@@ -101,3 +101,22 @@ def test_directions_that_are_no_cancer_are_shrunk(planted, first, most):
     survey, _, fit = planted
     direction = (survey.genes // 40 == first // 40) * fit.space.gene_weights @ fit.space.basis
     assert np.linalg.norm(direction @ fit.space.metric) < most * np.linalg.norm(direction)
+
+
+def test_lone_tumors_are_not_moved_towards_models_that_resemble_their_normal_cells(monkeypatch):
+    rng, p = np.random.default_rng(0), 600
+    lineages, group = rng.normal(size=(7, p)) * np.r_[0.3, np.ones(6)][:, None], np.arange(210) % 7
+    models = lineages[group] + 0.3 * rng.normal(size=(210, p))
+    tumors = lineages[0] + rng.uniform(0, 0.6, (60, 1)) * lineages[1] + 0.3 * rng.normal(size=(60, p))
+    values, study = Rows(np.vstack([tumors, models]).astype("f4")), np.repeat([0, 1], [60, 210])
+    survey = Survey(values, study, np.array([True, False]), np.arange(270), None)
+
+    def lead():
+        points = space.fit_space(survey, find_normal_cells(survey, 4), 20, 50, 5).points
+        scores = points[60:] @ points[:60].mean(axis=0)
+        return scores[group == 0].mean() - scores[group == 1].mean()
+
+    anchored = lead()
+    monkeypatch.setattr(space, "_loneness", lambda survey: 0)
+    print(anchored, lead())
+    assert anchored > max(lead(), 0) + 0.1

@@ -96,3 +96,8 @@ def test_held_out_lines_are_placed_as_well_as_refitted_ones(yardstick, pairs, de
     labels = tumors.obs["lineage"], query.obs["lineage"]
     refitted = yardstick.agreement(defaults["gdsc"].obs["lineage_pred"], *labels)[0]
     assert yardstick.agreement(query.obs["lineage_pred"], *labels)[0] >= refitted - 0.03
+
+
+def test_lung_tumors_alone_rank_lung_lines_first(pairs):
+    mdata = run(of(pairs["gdsc"].tumor["rna"], ["lung"]), pairs["gdsc"].model["rna"])
+    assert (oa.get.rank_models(mdata).head(10)["lineage"] == "lung").sum() >= 7

@@ -13,6 +13,7 @@ from oncoalign._core.alignment.contamination import Contamination
 from oncoalign._core.alignment.mnn import mutual_pairs
 from oncoalign._core.alignment.studies import NormalCells, Survey, covariance
 from oncoalign._core.arrays.blocks import is_lazy
+from oncoalign._core.linalg.neighbors import nearest
 from oncoalign._core.linalg.pca import fix_signs
 
 #: A gene's gap between the sides counts this many times if it is higher in tumors, since normal cells can only add.
@@ -24,6 +25,12 @@ LOCAL_SHRINKAGE, PAIR_SHRINKAGE = 6.0, 1.5
 BREADTH_POWER = 3
 #: With no broad study, all samples share a part that none of them shows, with up to this many times their variance.
 UNSEEN = 8.0
+#: What lone tumors borrow from their nearest models is no evidence of a match. They keep this many times as much apart.
+KEPT_APART = 1.5
+#: Tumors' usual share of normal cells lies about this many of its standard deviations from none.
+USUAL_NORMAL = 2.0
+#: This many samples of a study are enough for a median or a mean.
+FEW = 200
 
 
 class Space(NamedTuple):
@@ -107,6 +114,33 @@ def _places(
     return np.einsum("sij,sj->si", gains, gaps), breadths / breadths.sum()
 
 
+def _loneness(survey: Survey) -> float:
+    """Return 1 if no study of tumors is broad and one of models is, and 0 if that is clearly not so."""
+    tumors, models = (survey.n_groups[side].max() for side in (survey.is_tumor, ~survey.is_tumor))
+    return float(np.clip(BROAD - tumors, 0, 1) * np.clip(models - BROAD, 0, 1))
+
+
+def _from_nearest_models(
+    survey: Survey, weights: np.ndarray, basis: np.ndarray, places: np.ndarray, offset: np.ndarray, k: int
+) -> np.ndarray:
+    """Return how far each study of tumors moves if it is expected near its nearest models, not near the origin.
+
+    With no broad tumors to show it, normal cells and the lack of culture pass for a step towards the cancers that look
+    least cultured, such as leukemias. But no cancer lies part of the way there. `offset` is the offsets' covariance.
+    """
+    broadest, moves = np.argmax(survey.n_groups * ~survey.is_tumor), np.zeros_like(places)
+    models = survey.studies[broadest].centred * weights
+    scores = models @ basis
+    biology = covariance(scores)
+    for number in np.flatnonzero(survey.is_tumor):
+        gap = (survey.means[number] - survey.means[broadest]) * weights
+        tumors = survey.studies[number].centred
+        expected = scores[nearest(tumors[evenly(len(tumors), FEW)] * weights + gap, models, k)[0].ravel()].mean(axis=0)
+        place = expected + biology @ np.linalg.solve(biology + offset, gap @ basis - expected)
+        moves[number] = places[broadest] + place - places[number]
+    return moves
+
+
 def _shrinking(nuisance: np.ndarray) -> np.ndarray:
     """Return the map that whitens unit noise plus this nuisance."""
     values, vectors = np.linalg.eigh(nuisance)
@@ -143,8 +177,9 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     """Fit the space, and put all samples in it."""
     weights = _gene_weights(survey)
     unseen = UNSEEN * max(BROAD - survey.n_groups.max(), 0) / (BROAD - 1)
-    # The last dimension is then that part. And a space as large as the cohort would hold all of its noise.
-    basis = survey.principal_axes(weights, max(min(n_dims - (unseen > 0), len(survey.study) // 2), 2))
+    lone = _loneness(survey)
+    # The last dimension then holds what was not seen. And a space as large as the cohort would hold all of its noise.
+    basis = survey.principal_axes(weights, max(min(n_dims - (unseen + lone > 0), len(survey.study) // 2), 2))
     axes = weights[:, None] * basis
     scores = [own.centred @ axes for own in survey.studies]
     local = [covariance(own.local_residuals(z)) for own, z in zip(survey.studies, scores, strict=True)]
@@ -155,8 +190,12 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     means = differences @ basis
     leak = (differences - means @ basis.T).var(axis=0, ddof=1).mean() + 1e-6 * np.trace(among_tumors)
     places, breadths = _places(survey, means, [covariance(z) for z in scores], among_tumors, leak)
+    if lone:
+        offset = leak * np.eye(len(among_tumors)) + USUAL_NORMAL**2 * among_tumors
+        moves = lone * _from_nearest_models(survey, weights, basis, places, offset, k_models)
+        places = places + moves
     # The origin is the median, where the marker of a lineage is off, since most lineages lack it.
-    medians = [np.median(own.centred[evenly(len(own.rows), 200)], axis=0) for own in survey.studies]
+    medians = [np.median(own.centred[evenly(len(own.rows), FEW)], axis=0) for own in survey.studies]
     origin = breadths @ medians @ axes
 
     patterns = _wide(survey)[:, None, None] * local
@@ -174,8 +213,9 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     metric *= fix_signs(axes @ metric)
 
     placed = (places - origin) @ metric
-    if unseen:
-        placed = np.pad(placed, ((0, 0), (0, 1)), constant_values=np.sqrt(unseen * np.trace(scatter)))
+    if unseen or lone:
+        last = KEPT_APART * np.linalg.norm(moves @ metric, axis=1) if lone else np.sqrt(unseen * np.trace(scatter))
+        placed = np.column_stack([placed, np.broadcast_to(last, len(placed))])
         metric = np.pad(metric, ((0, 0), (0, 1)))
     parts = survey.means, weights, basis, metric, placed, normal.axes
     space = Space(*(part.astype(np.float32) for part in parts))
