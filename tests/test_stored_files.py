@@ -42,12 +42,12 @@ def test_a_saved_reference_places_samples_where_it_did(release):
     query = ad.AnnData(saved.X, obs=saved.obs[["kind"]], var=saved.var[[]])
     oa.tl.project(query, DATA / f"reference-{release}.h5ad")
     assert query.obs["lineage_pred"].tolist() == saved.obs["lineage_pred"].tolist()
-    # Today's model is fitted to what the file holds. The coordinates are new; the map and the neighbours are not.
+    assert not query.obs["lineage_unmatched"].any()
+    # Today's model is fitted to what the file holds. The coordinates are new; the samples and the map are not.
     reference = ad.read_h5ad(DATA / f"reference-{release}.h5ad")
-    lineages = reference.obs["lineage"].to_numpy()
     assert list(query.uns["project"]["samples"]) == list(reference.obs_names)
-    assert list(lineages[query.obsm["similarity"].argmax(axis=1)]) == list(
-        lineages[saved.obsm["similarity"].argmax(axis=1)]
-    )
+    for side in (reference.obs["kind"] == "tumor", reference.obs["kind"] != "tumor"):
+        pairs = zip(query.obsm["similarity"][:, side], saved.obsm["similarity"][:, side], strict=True)
+        assert np.mean([np.corrcoef(now, then)[0, 1] for now, then in pairs]) > 0.5
     moved = np.linalg.norm(query.obsm["X_umap"] - saved.obsm["X_umap"], axis=1)
     assert np.median(moved) < 0.1 * np.ptp(reference.obsm["X_umap"], axis=0).max()

@@ -2,13 +2,13 @@
 
 import logging
 import sys
-from contextlib import ExitStack
-from unittest import mock
+import warnings
 
 import numpy as np
 import pandas as pd
 
 import oncoalign as oa
+from benchmarks.accuracy.questions import call_pairs, load
 from benchmarks.common import load_yardstick
 from benchmarks.tables import markdown
 
@@ -16,18 +16,17 @@ yardstick = load_yardstick()
 PAIRS = {name: yardstick.pan_cancer(name) for name in yardstick.PAN_CANCER}
 TUMORS = PAIRS["gdsc"].tumor["rna"]
 LINES = {name: pair.model["rna"] for name, pair in PAIRS.items()}
-SEEDS = range(5)
 CARCINOMAS = ["lung", "breast", "colorectal", "uterus", "bile_duct", "pancreas", "urinary_tract"]
 ON_BOTH_SIDES = ["skin", "lung", "central_nervous_system", "breast", "colorectal", "lymphocyte", "uterus", "pancreas"]
 
 
-def run(tumors, lines, method="default", label="lineage", seed=0):
+def run(tumors, lines, method="default", label="lineage"):
     """Run a method. Without correction, the calls are the paper's vote."""
     mdata = oa.pp.combine(tumor=tumors, cell_line=lines)
     if method == "none":
         oa.tl.rival_similarity(mdata, "uncorrected", key_added="similarity")
     else:
-        oa.tl.align(mdata, flavor=None if method == "default" else method, seed=seed)
+        oa.tl.align(mdata, flavor=None if method == "default" else method)
         oa.tl.similarity(mdata)
     oa.tl.classify(mdata, label, flavor=None if method == "default" else "celligner")
     return mdata
@@ -45,40 +44,24 @@ def agreement(mdata, label="lineage"):
 def scores(mdata):
     similarity, (tumor_labels, model_labels) = oa.get.similarity(mdata), labels_of(mdata)
     voted = yardstick.agreement(yardstick.vote(similarity, tumor_labels), tumor_labels, model_labels)
-    bias = yardstick.purity_bias(similarity, mdata.obs.loc[tumor_labels.index], model_labels)
-    names = ["overall", "per lineage", "vote, overall", "vote, per lineage", "purity bias"]
-    return pd.Series([*agreement(mdata), *voted, bias], index=names)
-
-
-def resampled(mdata, rng, n=1000):
-    """Give the overall and per-lineage agreement of `n` bootstrap draws of the scored lines."""
-    tumor_labels, model_labels = labels_of(mdata)
-    truth = model_labels[model_labels.isin(tumor_labels)].astype(str)
-    right = (mdata.obs.loc[truth.index, "lineage_pred"].astype(str) == truth).to_numpy()
-    members = pd.get_dummies(truth).loc[:, lambda table: table.sum() >= 3].to_numpy(dtype=float)
-    counts = rng.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), size=n)
-    with np.errstate(invalid="ignore"):
-        return np.column_stack(
-            [counts @ right / len(truth), np.nanmean(counts * right @ members / (counts @ members), 1)]
-        )
+    return pd.Series([*agreement(mdata), *voted], index=["overall", "per lineage", "vote", "vote, per lineage"])
 
 
 def table():
-    rows = {}
-    for method in ("none", "celligner", "default"):
-        draws, figures = {}, {}
-        for name, lines in LINES.items():
-            runs = [run(TUMORS, lines, method, seed=seed) for seed in (SEEDS if method != "none" else [0])]
-            figures[name] = pd.DataFrame(map(scores, runs)).mean()
-            draws[name] = np.vstack([resampled(mdata, np.random.default_rng(len(lines))) for mdata in runs])
-        figures["mean"], draws["mean"] = sum(figures.values()) / len(figures), sum(draws.values()) / len(draws)
-        for name, row in figures.items():
-            low, high = np.quantile(draws[name], [0.025, 0.975], axis=0)
-            row = row.astype(object)
-            for i, column in enumerate(["overall", "per lineage"]):
-                row[column] = f"{row[column]:.2f} ({low[i]:.2f}–{high[i]:.2f})"
-            rows[method, name] = row
-    markdown("Agreement and purity bias", pd.DataFrame(rows).T.rename_axis(["method", "lines"]))
+    """Score every pair of cohorts. Purity is known for the first set of tumors."""
+    rows, bias = {}, {}
+    for name, (tumors, lines) in call_pairs().items():
+        n_scored = lines.obs["lineage"].isin(tumors.obs["lineage"]).sum()
+        for method in ("none", "celligner", "default"):
+            rows[method, f"{name} ({n_scored})"] = scores(mdata := run(tumors, lines, method))
+            if name.removesuffix("_lines") in LINES:
+                found = yardstick.purity_bias(oa.get.similarity(mdata), tumors.obs, lines.obs["lineage"])
+                bias.setdefault(name, {})[method] = found
+    figures = pd.DataFrame(rows).T.rename_axis(["method", "models (scored)"])
+    markdown("The mean over pairs", figures.groupby("method", sort=False).mean())
+    wide = figures["overall"].unstack("method", sort=False)
+    markdown("Overall agreement", wide.assign(**{"default, by vote": figures.loc["default", "vote"]}))
+    markdown("Purity bias", pd.DataFrame(bias).T.rename_axis("models"))
 
 
 def of(adata, lineages):
@@ -140,14 +123,11 @@ def harm():
     markdown("One lineage of tumors against all GDSC lines", one.groupby("method", sort=False).mean())
 
     mdata = run(of(TUMORS, CARCINOMAS + ["skin"]), LINES["gdsc"])
-    points = pd.DataFrame(mdata.obsm["X_aligned"], index=mdata.obs_names)
     rows = {}
     for lineage in ("blood", "bone", "fibroblast", "skin", "colorectal"):
         own = mdata.obs.index[(mdata.obs["lineage"] == lineage) & (mdata.obs["kind"] != "tumor")]
-        around = [(points - points.loc[line]).pow(2).sum(axis=1).nsmallest(21).index[1:] for line in own]
-        tumors = np.mean([(mdata.obs.loc[names, "kind"] == "tumor").mean() for names in around])
-        rows[lineage,] = len(own), mdata.obs.loc[own, "lineage_unmatched"].mean(), tumors
-    columns = ["lines", "flagged as unmatched", "tumors among 20 neighbours"]
+        rows[lineage,] = len(own), mdata.obs.loc[own, "lineage_unmatched"].mean()
+    columns = ["lines", "flagged as unmatched"]
     markdown("Lines with and without matching tumors", frame(rows, ["lineage"], columns).astype({"lines": int}))
 
 
@@ -173,11 +153,7 @@ def projection():
             "fifths": rng.permutation(lines.n_obs) % 5,
             "lineages": np.where(lineage.isin(tumor_labels), lineage.astype(str), "never"),
         }
-        whole = run(TUMORS, lines)
-        reference = oa.tl.build_reference(whole, labels="lineage")
-        again = oa.tl.project(lines, reference, copy=True)
-        loss = (oa.get.projected_similarity(again, kind="tumor").T - oa.get.similarity(whole)).abs().mean(axis=None)
-        row = {"refitted": agreement(whole)[0]}
+        row = {"refitted": agreement(run(TUMORS, lines))[0]}
         for split, folds in splits.items():
             calls = {"": [], ", 30% of genes missing": []}
             for fold in sorted(set(folds) - {"never"}):
@@ -186,46 +162,24 @@ def projection():
                     found.append(oa.tl.project(lines[folds == fold, genes], reference, copy=True).obs["lineage_pred"])
             for suffix, found in calls.items():
                 row[f"{split} held out{suffix}"] = yardstick.agreement(pd.concat(found), tumor_labels, lineage)[0]
-        rows[name] = row | {"mean error of a similarity": f"{loss:.3f}"}
+        rows[name] = row
     markdown("Projection", pd.DataFrame(rows).rename_axis("overall agreement"))
 
 
 def kinds():
-    folder = yardstick.DATA / "expression"
-    tumors, models = (oa.io.read_matrix(folder / f"pdac_{side}.h5ad") for side in ("tumors", "models"))
+    tumors, models = load("pdac_tumors"), load("pdac_models")
     sides = {kind: models[models.obs["kind"] == kind] for kind in models.obs["kind"].unique()}
-    mdata = oa.pp.combine(tumor=tumors, **sides)
+    mdata = oa.pp.combine(tumor=[tumors, TUMORS], **sides)
     oa.tl.align(mdata)
     oa.tl.similarity(mdata)
-    oa.tl.classify(mdata, "lineage")
-    calls = oa.get.calls(mdata, "lineage").assign(similarity=oa.get.similarity(mdata).mean())
-    summary = calls.groupby("kind")["similarity"].agg(["size", "mean", "max"])
-    markdown("Three kinds of pancreatic model", summary)
-
-
-def ablation():
-    """Switch off one part of the default at a time."""
-    parts = {
-        "the default": {},
-        "no regression on contamination": {"alignment.contamination.RIDGE": 1e12},
-        "no shrunk directions": {"alignment.correction.N_SHRUNK": 1},
-        "no gene weights": {"alignment.correction.SPREAD_DISCOUNT": 0, "alignment.correction.EXCESS_DISCOUNT": 0},
-        "no anchors": {"alignment.anchors._mean_of": lambda rows, picks: np.zeros_like(rows[0])},
-    }
-    rows, few = {}, ["skin", "breast", "colorectal"]
-    for name, changes in parts.items():
-        with ExitStack() as stack:
-            for target, value in changes.items():
-                stack.enter_context(mock.patch(f"oncoalign._core.{target}", value))
-            figures = pd.DataFrame(scores(run(TUMORS, lines)) for lines in LINES.values()).mean()
-            narrow = agreement(run(TUMORS, of(LINES["gdsc"], few)))[0]
-        rows[name,] = *figures[["overall", "per lineage", "purity bias"]], narrow
-    columns = ["overall", "per lineage", "purity bias", "overall, three lineages of lines"]
-    markdown("Ablation", frame(rows, ["method"], columns))
+    ranked = oa.get.rank_models(mdata, list(tumors.obs_names)).groupby("kind", observed=True)
+    summary = ranked["similarity"].agg(["size", "mean", "max"])
+    markdown("Three kinds of pancreatic model", summary.join(ranked["verdict"].value_counts().unstack()))
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    sections = {f.__name__: f for f in (table, harm, clusters, projection, kinds, ablation)}
+    warnings.simplefilter("ignore", FutureWarning)
+    sections = {f.__name__: f for f in (table, harm, clusters, projection, kinds)}
     for section in sys.argv[1:] or sections:
         sections[section]()

@@ -115,8 +115,8 @@ def test_correlations_and_their_best(seed, n, m, k):
 def test_a_small_class_is_not_outvoted():
     classes = np.repeat([0, 1], [400, 6])
     scores = np.where(classes == 1, 0.6, 0.3)[None]
-    assert classifier.call(scores, classes, k=25, by_vote=False).classes == [1]
-    by_vote = classifier.call(scores, classes, k=25, by_vote=True)
+    assert classifier.call(scores, classes, classifier.Scale(), k=25, by_vote=False).classes == [1]
+    by_vote = classifier.call(scores, classes, classifier.Scale(), k=25, by_vote=True)
     assert (by_vote.classes[0], by_vote.confidence[0]) == (0, 19 / 25)
 
 

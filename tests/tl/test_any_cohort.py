@@ -62,6 +62,11 @@ def test_the_map_draws_matched_models_to_their_tumors_and_stores_the_plain_graph
     assert gaps[0] < gaps[1] and not (graphs[0] != graphs[1]).nnz
 
 
+def test_one_lineage_on_both_sides_is_neither_unmatched_nor_sure(sides):
+    calls = oa.get.calls(fit(of(sides[0], "sim_01"), of(sides[1], "sim_01")), "lineage")
+    assert calls["unmatched"].mean() < 0.2 and calls["confidence"].max() < 0.8
+
+
 def test_one_lineage_of_models_keeps_its_lineage(sides):
     lines = of(sides[1], "sim_02")
     mdata = fit(sides[0], elsewhere(lines[~lines.obs["undifferentiated"].astype(bool)]))

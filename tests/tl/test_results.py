@@ -132,10 +132,8 @@ def test_two_flavors_stand_side_by_side(done):
 def test_a_custom_method_inherits_nothing(done, monkeypatch):
     from oncoalign._core.alignment import classifier
 
-    scores, call, spreads = oa.get.similarity(done), classifier.call, set()
-    monkeypatch.setattr(
-        classifier, "call", lambda s, *a, **k: spreads.add(round(float(s.std()), 2)) or call(s, *a, **k)
-    )
+    scores, evidence, spreads = oa.get.similarity(done), classifier.evidence, set()
+    monkeypatch.setattr(classifier, "evidence", lambda s, c: spreads.add(round(float(s.std()), 2)) or evidence(s, c))
     oa.metrics.compare_methods(done, methods={"mine": lambda data: 100 * scores})
     assert spreads == {classifier.TYPICAL_SPREAD}
 

@@ -101,10 +101,10 @@ def classify(
         )
     classes, class_names = pd.factorize(labels.iloc[voters], sort=True)
 
-    parts = []
+    parts, scale = [], classifier.Scale(centre, spread, is_absolute=studies is not None)
     for block in blocks():
-        scores = (block.take(voters, axis=1) - centre) * (classifier.TYPICAL_SPREAD / spread)
-        calls = classifier.call(scores, classes, k=k, by_vote=flavor == "celligner").trusting(trusted)
+        scores = block.take(voters, axis=1)
+        calls = classifier.call(scores, classes, scale, k=k, by_vote=flavor == "celligner").trusting(trusted)
         parts.append((*calls, ~np.isnan(scores).all(axis=1)))
     *columns, called = join(parts)
     obs = call_columns(name, classifier.Calls(*(column[called] for column in columns)), class_names, takers[called])

@@ -124,16 +124,14 @@ def project(
         keys.REMOTENESS: pd.Series(placed.remoteness, index=names),
         keys.GENE_COVERAGE: pd.Series(placed.coverage, index=names),
     }
-    # Without a broad study all similarities are high, and only their spread says anything.
-    on_scale = similarity if is_broad(contents["studies"]) else _standardized(similarity, reference)
+    # Without a broad study all similarities are high, and the confidence must come from their spread.
+    scale = classifier.Scale() if is_broad(contents["studies"]) else _scale_of(reference)
     doubt = np.maximum(placed.remoteness, 1) / placed.coverage
     for label in contents["params"]["labels"]:
         voters = ((reference.obs[keys.KIND] == kinds[0]) & reference.obs[label].notna()).to_numpy()
         classes, class_names = pd.factorize(reference.obs[label].astype(str)[voters], sort=True)
-        calls = classifier.call(on_scale[:, voters], classes, k=VOTERS["models"], by_vote=False, doubt=doubt).trusting(
-            trusted
-        )
-        obs |= call_columns(label, calls, class_names, names)
+        calls = classifier.call(similarity[:, voters], classes, scale, k=VOTERS["models"], by_vote=False, doubt=doubt)
+        obs |= call_columns(label, calls.trusting(trusted), class_names, names)
     embeddings = {keys.X_ALIGNED: placed.points, keys.SIMILARITY: similarity}
     if keys.X_UMAP in reference.obsm:
         known = reference.obsm[keys.X_ALIGNED], reference.obsm[keys.X_UMAP]
@@ -154,11 +152,11 @@ def project(
     return cohort.result
 
 
-def _standardized(similarity: np.ndarray, reference: AnnData) -> np.ndarray:
-    """Bring scores to the usual scale, by the mean and spread of those among the reference's own samples."""
+def _scale_of(reference: AnnData) -> classifier.Scale:
+    """Return the mean and spread of the similarities among the reference's own samples."""
     points = np.asarray(reference.X)[evenly(reference.n_obs, 1000)]
     own = points @ points.T
-    return (similarity - own.mean()) * (classifier.TYPICAL_SPREAD / own.std())
+    return classifier.Scale(float(own.mean()), float(own.std()))
 
 
 def _declared(cohort: Cohort, adata: AnnData, kind: str | None, kinds: pd.Index) -> np.ndarray:

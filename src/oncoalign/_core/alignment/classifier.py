@@ -67,15 +67,25 @@ def evidence(scores: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.nd
     return by_class.argmax(axis=1), ordered[:, -1], np.column_stack([lead, filled.std(axis=1)])
 
 
-def call(scores: np.ndarray, classes: np.ndarray, *, k: int, by_vote: bool, doubt: np.ndarray | float = 1.0) -> Calls:
+class Scale(NamedTuple):
+    """The mean and spread of a similarity, and whether its own values say that a sample matches nothing."""
+
+    centre: float = 0.0
+    spread: float = TYPICAL_SPREAD
+    is_absolute: bool = True
+
+
+def call(
+    scores: np.ndarray, classes: np.ndarray, scale: Scale, *, k: int, by_vote: bool, doubt: np.ndarray | float = 1.0
+) -> Calls:
     """Classify each row of `scores`, whose columns have the given classes, numbered from 0.
 
-    The scores are on the default similarity's scale. With `by_vote`, the call is the commonest class among the `k`
-    nearest, the lowest number winning a tie, and its share is the confidence. Otherwise the odds of being right are
-    divided by `doubt`.
+    With `by_vote`, the call is the commonest class among the `k` nearest, the lowest number winning a tie, and its
+    share is the confidence. Otherwise the odds of being right are divided by `doubt`.
     """
-    best, score, signs = evidence(scores, classes)
-    unmatched = score < UNMATCHED_BELOW
+    gain = TYPICAL_SPREAD / scale.spread
+    best, score, signs = evidence((scores - scale.centre) * gain, classes)
+    unmatched = (score / gain + scale.centre if scale.is_absolute else score) < UNMATCHED_BELOW
     if by_vote:
         shares = vote_shares(scores, classes, k)
         return Calls(shares.argmax(axis=1), shares.max(axis=1), unmatched)
