@@ -161,8 +161,8 @@ def test_genes_are_named_only_where_wanted_and_never_for_a_patient_or_two(cohort
     mdata = cohort.copy()
     silent = content(oa.report.show(mdata, explain=False).html)
     assert (silent["reasons"], silent["events"]) == (None, None)
-    mdata.obs["arm"] = ["pair"] * 2 + ["rest"] * (mdata.n_obs - 2)
-    mdata["mut"].X[:2] = 1
+    two_mutated = np.flatnonzero(mdata["mut"].X[:, 0] == 1)[:2]
+    mdata.obs["arm"] = np.where(np.isin(np.arange(mdata.n_obs), two_mutated), "pair", "rest")
     found = content(oa.report.show(mdata, groupby="arm").html)
     assert {group for _, group, _ in found["reasons"]["pairs"]} == {"rest"}
     assert [group for group, events in found["events"]["common"]["arm"] if events] == ["rest"]
@@ -172,3 +172,14 @@ def test_a_lineage_has_the_colour_that_plots_give_it(named):
     columns = content(oa.report.show(named).html)["samples"]["columns"]
     (lineage,) = (column for column in columns if column["name"] == "lineage")
     assert dict(zip(lineage["levels"], lineage["colors"], strict=True)) == label_colors(named.obs["lineage"])
+
+
+def test_a_similarity_is_judged_in_the_alignment_that_it_came_from(mapped):
+    oa.tl.align(mapped, flavor="celligner")
+    oa.tl.align(mapped, key_added="second")
+    oa.tl.similarity(mapped, alignment="second")
+    oa.tl.classify(mapped, "lineage")
+    (similarity,) = content(oa.report.show(mapped, explain=False).html)["similarities"]
+    left, right = unpack(similarity["points"]).reshape(600, -1), unpack(similarity["pairs"]["right"]).reshape(150, -1)
+    assert similarity["refusal"] is None
+    np.testing.assert_allclose(left @ right.T, oa.get.similarity(mapped), atol=1e-4)

@@ -178,13 +178,16 @@ def test_a_model_shows_which_driver_events_it_shares(reader, cohort):
 
 
 def test_a_projected_query_alone_gives_a_page(visit, cohort):
-    query = cohort["rna"][:20].copy()
-    query.obs = query.obs[[]].assign(kind="tumor")
+    query = cohort["rna"][:21].copy()
+    query.obs = query.obs[[]].assign(kind=["tumor"] * 20 + ["organoid"])
+    query.X[-1] = np.random.default_rng(0).permutation(query.X[-1])  # too remote to be ranked
     oa.tl.project(query, oa.tl.build_reference(cohort, labels="lineage"))
     with visit(oa.report.show(query).html, before=NO_WEBGL) as reader:
         assert "20 as tumor" in " ".join(reader.texts("#trust li"))
         reader.search("tumor")
-        expected = oa.get.rank_models(query)
+        expected = oa.get.rank_models(query).dropna(subset="rank")
         assert list(reader.export()["model"]) == list(expected.index)
         reader.click(expected.index[0], "tbody")
         assert all(text in reader.text() for text in ("stand-in for all tumors", "holds no genes", "Driver events"))
+        reader.search(query.obs_names[0])  # ranked in the page
+        assert set(reader.export()["model"]) == set(expected.index) == set(cohort.obs_names[600:])

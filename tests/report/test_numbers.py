@@ -67,6 +67,13 @@ def test_a_lasso_is_ranked_as_in_python(reader, cohort, n_strips):
     assert widths[0] == pytest.approx(widths[1], rel=0.2)  # the resamples are not the same
 
 
+def test_a_lasso_is_judged_by_the_second_score_as_in_python(reader, cohort):
+    reader.lasso(0.5, 1.5)
+    reader.choose("#similarity", "multi-omic")
+    inside = np.abs(cohort.obsm["X_umap"][:, 0] - 1) < 0.5
+    assert_same_ranking(reader.export(), oa.get.rank_models(cohort, inside, key="pathway_similarity"))
+
+
 def test_a_click_shows_a_models_nearest_tumors(reader, cohort):
     model = cohort.obs_names[np.argmax(cohort.obs["kind"] != "tumor")]
     assert model in reader.point_at((0, 1.5))

@@ -83,16 +83,6 @@ def read_scores(cohort: Cohort, key: str) -> Scores | Products:
     return Scores(sparse.csr_matrix((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), pairs.shape, dtype))
 
 
-def ranked_pairs(cohort: Cohort, key: str) -> pd.DataFrame:
-    """Return the scores that rankings use as a frame of all tumors by all models, with NaN for absent pairs."""
-    table = from_obsp(cohort, key)
-    if cohort.params(key).get("keep"):
-        scores = read_scores(cohort, key)
-        for rows, block in scores.blocks(scores.scored, np.arange(table.shape[1])):
-            table.iloc[rows] = block.astype(table.dtypes.iloc[0])
-    return table
-
-
 def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray | None:
     """Read the usual case, in which every pair and nothing else is stored, without a copy."""
     matrix = cohort.read("obsp", key)

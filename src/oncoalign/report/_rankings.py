@@ -10,7 +10,6 @@ from anndata import AnnData
 from oncoalign import get
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
-from oncoalign._data.similarities import ranked_pairs
 from oncoalign._data.trust import Judge
 from oncoalign._utils import verdict_limits
 from oncoalign._utils.log import without_warnings
@@ -79,11 +78,12 @@ def _for_selections(data: AnnData, key: str, scores: pd.DataFrame, judge: Judge,
     """Give what the page needs to rank a selection of its own: all pairs' scores, and what tumors ask of a model."""
     block = scores.to_numpy(dtype=np.float32)
     found: dict[str, Any] = {"modelError": judge.model_error(block), "pairs": None}
-    if not judge.refusal:
-        points = data.obsm[keys.embedding(Cohort(data).alignment_of(key))]
-        tumors, models = (points[data.obs_names.get_indexer(names)] for names in scores.axes)
+    space = keys.embedding(Cohort(data).alignment_of(key))
+    if data.uns.get(key, {}).get("in_space") and space in data.obsm:
+        tumors, models = (data.obsm[space][data.obs_names.get_indexer(names)] for names in scores.axes)
         found["points"] = pack(tumors, POINT_STEP)
-        if key == keys.SIMILARITY and not Cohort(data).params(key).get("keep"):  # a product of two points
+        if key == keys.SIMILARITY:  # each score, whether it was kept or not, is the product of two points
+            models = np.where(np.isnan(np.fmax.reduce(block, axis=0))[:, None], np.nan, models)
             return found | {"pairs": {"right": pack(models, POINT_STEP), "lowest": pack(np.fmin.reduce(block, axis=1))}}
     return found | {"pairs": pack_scores(block, n_bytes)} if block.size <= MOST_PAIRS else found
 
@@ -94,13 +94,13 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> tuple[list[dict[str
     described: list[dict[str, Any]] = []
     first: dict[str, pd.DataFrame] = {}
     for key in present:
-        scores, judge = ranked_pairs(Cohort(data), key), Judge(Cohort(data), key)
+        scores, judge = get.similarity(data, key), Judge(Cohort(data), key)
         stored = {title: keys.per_modality(key, name) for name, title in MODALITIES.items()}
         parts = {title: get.similarity(data, part) for title, part in stored.items() if part in data.obsp}
         with without_warnings():  # the page itself says why verdicts are missing
             tables = {name: table for name in groupings if (table := _ranked(data, name, key, scores)) is not None}
         first, refusal = first or tables, judge.refusal and str(judge.refusal)
-        if refusal and described:
+        if refusal and described and not described[0]["refusal"]:
             refusal = f"The {TITLES[key]} score gives no verdicts; look for those under the {TITLES[present[0]]} score."
         packed = {name: _grouping(table, data.obs[name], scores.columns, parts) for name, table in tables.items()}
         by_model = np.ascontiguousarray(scores.to_numpy(dtype=np.float32).T)

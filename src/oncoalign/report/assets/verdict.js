@@ -10,7 +10,8 @@ export async function relativeDistances({ refusal, points }, selected, means) {
   if (refusal) return means.map(() => NaN);
   const [{ share, least, farthest }, values] = [content.verdicts, await unpack(points)];
   const rows = selected.map((tumor) => rowOf(values, numberInSide[tumor], values.length / tumors.length));
-  const centre = rows[0].map((_, d) => rows.reduce((sum, point) => sum + point[d], 0) / rows.length);
+  const placed = rows.filter((point) => !Number.isNaN(point[0])); // a multi-omic score needs no expression
+  const centre = rows[0].map((_, d) => placed.reduce((sum, point) => sum + point[d], 0) / placed.length);
   const asked = Math.max(share * Math.hypot(...centre) ** 2, least);
   return means.map((mean) => asked / Math.max(mean, asked / farthest));
 }
