@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import oncoalign as oa
+from benchmarks.accuracy.questions import TUMORS as OTHER_TUMORS
 from benchmarks.accuracy.questions import call_pairs, load
 from benchmarks.common import load_yardstick
 from benchmarks.tables import markdown
@@ -112,16 +113,6 @@ def harm():
             rows[name, method] = (*agreement(mdata, "subtype"), auc)
     markdown("Subtypes", frame(rows, ["cohort", "method"], ["overall", "per subtype", "AUC"]))
 
-    rows = {}
-    for lineage in ON_BOTH_SIDES[:6]:
-        for method in ("none", "celligner", "default"):
-            mdata = run(of(TUMORS, [lineage]), LINES["gdsc"], method)
-            similarity = oa.get.similarity(mdata)
-            best = mdata.obs.loc[similarity.mean().nlargest(10).index, "lineage"]
-            rows[lineage, method] = yardstick.match_auc(similarity, *labels_of(mdata)), (best == lineage).sum()
-    one = frame(rows, ["lineage", "method"], ["AUC", "own lineage in the best 10"])
-    markdown("One lineage of tumors against all GDSC lines", one.groupby("method", sort=False).mean())
-
     mdata = run(of(TUMORS, CARCINOMAS + ["skin"]), LINES["gdsc"])
     rows = {}
     for lineage in ("blood", "bone", "fibroblast", "skin", "colorectal"):
@@ -129,6 +120,23 @@ def harm():
         rows[lineage,] = len(own), mdata.obs.loc[own, "lineage_unmatched"].mean()
     columns = ["lines", "flagged as unmatched"]
     markdown("Lines with and without matching tumors", frame(rows, ["lineage"], columns).astype({"lines": int}))
+
+
+def alone():
+    """Rank all GDSC lines for one study of one cancer type."""
+    studies = {f"TCGA {lineage}": of(TUMORS, [lineage]) for lineage in ON_BOTH_SIDES}
+    rows, lines = {}, LINES["gdsc"]
+    for name, tumors in (studies | {name: load(name) for name in OTHER_TUMORS}).items():
+        is_own = lines.obs["lineage"] == tumors.obs["lineage"].iloc[0]
+        runs = {method: run(tumors, lines, method) for method in ("none", "celligner", "default")}
+        others = TUMORS[~TUMORS.obs_names.isin(tumors.obs_names)]
+        runs["default, with TCGA"] = run([tumors, others], lines)
+        for method, mdata in runs.items():
+            ranked = oa.get.similarity(mdata).loc[tumors.obs_names].mean().sort_values(ascending=False)
+            rows.setdefault(name, {})[method] = is_own[ranked.index[:10]].sum()
+    table = pd.DataFrame(rows).T.rename_axis("tumors").astype(object)
+    table.loc["mean"] = table.mean().map("{:.1f}".format)
+    markdown("Lines of the own lineage among the best ten", table)
 
 
 def frame(rows, index, columns):
@@ -180,6 +188,6 @@ def kinds():
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore", FutureWarning)
-    sections = {f.__name__: f for f in (table, harm, clusters, projection, kinds)}
+    sections = {f.__name__: f for f in (table, harm, alone, clusters, projection, kinds)}
     for section in sys.argv[1:] or sections:
         sections[section]()

@@ -22,7 +22,8 @@ def breast_subtypes(mdata, key):
     for subtype, wanted in (("basal", ["basal"]), ("luminal", ["luminal", "HER2"])):
         best = oa.get.rank_models(mdata, {"subtype": subtype}, key=key).head(10)
         row[f"{subtype}: right"] = ((best["lineage"] == "breast") & best["subtype"].isin(wanted)).sum()
-        row[f"{subtype}: good"] = (best["verdict"] == "good").sum()
+        judged = best["verdict"].notna().all()
+        row[f"{subtype}: good or fair"] = best["verdict"].isin(["good", "fair"]).sum() if judged else "–"
     return row
 
 
@@ -34,25 +35,6 @@ def verdicts(mdata):
         own = ranking["lineage"] == lineage
         gaps.loc[lineage, ["own lines", "own and good"]] = own.sum(), (own & (ranking["verdict"] == "good")).sum()
     return gaps[["n_tumors", "own lines", "distance", "verdict", "n_good", "own and good"]].convert_dtypes()
-
-
-def withheld(tumors, models):
-    """Remove one lineage's lines at a time and align again: its tumors should lose their good models."""
-    counts = models.obs["lineage"].value_counts()
-    rows = {}
-    for lineage in sorted(set(tumors.obs["lineage"]) & set(counts.index[counts >= 10])):
-        mdata = aligned(tumors, models[models.obs["lineage"] != lineage])
-        rows[lineage] = oa.get.model_gaps(mdata).loc[lineage, ["model", "distance", "verdict", "n_good"]]
-    return pd.DataFrame(rows).T.rename_axis("lineage")
-
-
-def alone(tumors, models):
-    """Align one lineage's tumors at a time with all lines."""
-    rows = {}
-    for lineage in ("kidney_chromophobe", "adrenal", "skin", "colorectal", "breast"):
-        gaps = oa.get.model_gaps(aligned(tumors[tumors.obs["lineage"] == lineage], models))
-        rows[lineage] = gaps.loc[lineage, ["model", "distance", "verdict", "n_good"]]
-    return pd.DataFrame(rows).T.rename_axis("lineage")
 
 
 def coverage(mdata):
@@ -86,8 +68,6 @@ def main():
         if lines == "gdsc":
             markdown("Verdicts, gdsc", verdicts(mdata))
             markdown("Coverage, gdsc", coverage(mdata))
-            markdown("Without the lineage's own lines, gdsc", withheld(tumors, models))
-            markdown("With no other tumors, gdsc", alone(tumors, models))
     markdown("Nearest line of the small panels", pd.DataFrame(nearest).drop(columns="gdsc"))
 
 
