@@ -52,15 +52,15 @@ def in_browser(path, mdata):
             seconds(lambda: (page.goto(path.as_uri()), page.wait_for_selector(DRAWN))),
         )
         # The clusters are not ranked beforehand, so the page ranks one as it does a lasso.
-        page.select_option("#color", label="kind_cluster")
-        cluster = page.get_by_role("button", name="tumor_0", exact=True)
+        page.select_option("#color", label="subtype")
+        cluster = page.locator("#legend").get_by_role("button", name="sim_01a", exact=True)
         cluster.wait_for()
         yield (
             "Rank a first selection in the page (s)",
             seconds(lambda: (cluster.click(), page.wait_for_selector(DRAWN))),
         )
         found = exported(page, "Export CSV").set_index("model")
-    exact = oa.get.rank_models(mdata, {"kind_cluster": "tumor_0"}).head(20)
+    exact = oa.get.rank_models(mdata, {"subtype": "sim_01a"}).head(20)
     yield "Its best 20: largest error in rank", (found["rank"] - exact["rank"]).abs().max()
     yield "Its best 20: largest error in similarity", (found["similarity"] - exact["similarity"]).abs().max()
 

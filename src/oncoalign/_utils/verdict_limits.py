@@ -9,3 +9,5 @@ FARTHEST = 10.0
 SHARE, LEAST_SIMILARITY = 0.7, 0.32
 #: The standard deviation of a model's mean similarity between laboratories, over that of all similarities.
 MODEL_ERROR = 0.25
+#: A projected sample that is more remote counts as unmatched. Other laboratories and platforms reach about this.
+REMOTE = 2.0

@@ -36,8 +36,8 @@ def rank_models(
 ) -> pd.DataFrame:
     """Rank the models as stand-ins for a selection of tumors, and say whether any is good.
 
-    Rank and verdict both follow the mean similarity to the tumors. A model is good if it is about as similar to them as
-    they are to each other, so even the first can be poor. See :doc:`/verdicts`.
+    Rank and verdict both follow the mean similarity to the tumors. A model is good if it is about two thirds as
+    similar to them as they are to each other, so even the first can be poor. See :doc:`/verdicts`.
 
     Parameters
     ----------

@@ -8,10 +8,8 @@ from oncoalign import get
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
 from oncoalign._utils.log import some
+from oncoalign._utils.verdict_limits import REMOTE
 from oncoalign.report._rankings import nearest
-
-#: Past this remoteness, `tl.project` warns and counts a sample as unmatched.
-REMOTE = 2.0
 
 
 def _placements(cohort: Cohort) -> pd.DataFrame:

@@ -22,13 +22,12 @@ from oncoalign._utils.checks import check_fits
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.verdict_limits import REMOTE
 from oncoalign._vocabulary import headers
 from oncoalign.tl._classify import VOTERS, call_columns
 from oncoalign.tl._reference import open_reference
 
 LEAST_COVERAGE = 0.5
-#: Other laboratories and platforms have a remoteness of up to about 2.
-REMOTE = 2.0
 
 
 @documented
