@@ -5,14 +5,12 @@ import os
 import sys
 from pathlib import Path
 
-import matplotlib
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
 import oncoalign as oa
 
-matplotlib.use("Agg")
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -71,10 +69,3 @@ def _aligned(_simulated):
 def aligned(_aligned):
     """A fresh copy of the simulated cohort, aligned, with its similarity and lineage calls."""
     return _aligned.copy()
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close("all")

@@ -210,6 +210,14 @@ def explain_pathways(
         The activity in the model against the tumors, and its adjusted p-value.
     `status`
         `"agrees"` or `"departs"` where that p-value is under 0.05 (the stronger if both), or `"neutral"`.
+
+    Examples
+    --------
+    %(aligned_example)s
+    >>> gene_sets = mdata.uns["simulated"]["gene_sets"]
+    >>> table = oa.get.explain_pathways(mdata, "SIM-M002", {"subtype": "sim_01a"}, gene_sets=gene_sets)
+    >>> bool(table.index.isin(gene_sets["source"]).all())
+    True
     """
     check_count("min_genes", min_genes)
     check_count("top", top)

@@ -104,6 +104,12 @@ def model_rich_clusters(
     -------
     One row for each cluster: `n_models`, `n_tumors`, `share_of_models` and `share_of_tumors`. With a label, also
     `commonest`, and `n_labels`, which is high for models that have lost their lineage.
+
+    Examples
+    --------
+    %(aligned_example)s
+    >>> oa.tl.model_rich_clusters(mdata)
+    >>> clusters = oa.get.model_rich_clusters(mdata, label="lineage")
     """
     cohort = Cohort(data, batch_key, tumor_label)
     clusters = cohort.column(keys.MODEL_RICH).rename("cluster")

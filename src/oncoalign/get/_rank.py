@@ -211,6 +211,14 @@ def consensus_ranking(
     `distance`, `verdict`
         From the first similarity that gives verdicts, but never better than in the row above. The models'
         annotation follows.
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> oa.tl.rival_similarity(mdata, "combat")
+    >>> ranking = oa.get.consensus_ranking(mdata, {"subtype": "sim_01a"}, keys=["similarity", "combat"])
+    >>> ranking["subtype"].iloc[0]
+    'sim_01a'
     """
     if isinstance(keys, str) or len(set(keys)) < 2:
         raise ValueError("`keys` must name two similarities or more. For one, use `oa.get.rank_models`.")

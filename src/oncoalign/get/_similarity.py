@@ -48,6 +48,16 @@ def projected_similarity(query: Data, *, kind: str | None = None) -> pd.DataFram
     Returns
     -------
     One row for each projected sample and one column for each reference sample.
+
+    Examples
+    --------
+    >>> import oncoalign as oa
+    >>> mdata = oa.datasets.simulate(modalities=["rna"])
+    >>> known, new = mdata[:-5].copy(), mdata["rna"][-5:].copy()
+    >>> oa.tl.align(known)
+    >>> oa.tl.project(new, oa.tl.build_reference(known))
+    >>> oa.get.projected_similarity(new, kind="tumor").shape
+    (5, 600)
     """
     cohort = Cohort(query, all_tumors_by_default=True)
     reference = cohort.uns(keys.PROJECT)

@@ -18,7 +18,7 @@ DISTANCES = ("disttotss", "positiontotss", "distancetotss")
 
 
 def read_manifest(path: PathName) -> pd.DataFrame:
-    """Read which genes a methylation array's probes lie in, from Illumina's manifest or a table like it.
+    r"""Read which genes a methylation array's probes lie in, from Illumina's manifest or a table like it.
 
     Manifests that give a distance to the transcription start in place of a region (27K, the Zhou lab's, the GDC's older
     files) get `TSS200` or `TSS1500` for probes within that many bases upstream, and `Body` otherwise.
@@ -35,8 +35,12 @@ def read_manifest(path: PathName) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_manifest("humanmethylation450_15017482_v1-2.csv")  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "manifest.csv")
+    >>> _ = path.write_text("IlmnID,UCSC_RefGene_Name,UCSC_RefGene_Group\ncg00000029,RBL2,TSS1500\n")
+    >>> oa.io.read_manifest(path).iloc[0].to_dict()
+    {'probe': 'cg00000029', 'gene': 'RBL2', 'region': 'TSS1500'}
     """
     with open_table(Path(path)) as layout:
         wanted = {"probe": (*headers.PROBE, "name", "column1"), "gene": PROBE_GENES, "region": (*REGIONS, *DISTANCES)}
@@ -60,7 +64,7 @@ def read_manifest(path: PathName) -> pd.DataFrame:
 
 
 def read_hgnc(path: PathName) -> pd.DataFrame:
-    """Read HGNC's complete set, or a custom download from genenames.org.
+    r"""Read HGNC's complete set, or a custom download from genenames.org.
 
     Parameters
     ----------
@@ -75,8 +79,12 @@ def read_hgnc(path: PathName) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_hgnc("hgnc_complete_set.txt")  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "hgnc.csv")
+    >>> _ = path.write_text("symbol,entrez_id,prev_symbol\nERBB2,2064,NGL\n")
+    >>> oa.io.read_hgnc(path).loc[0, ["symbol", "prev_symbol"]].tolist()
+    ['ERBB2', 'NGL']
     """
     with open_table(Path(path)) as layout:
         wanted = {key: names for key, names in HGNC_COLUMNS.items() if headers.find(layout.header, names)}

@@ -15,7 +15,7 @@ from oncoalign.io._text.layout import MAX_TITLE_ROWS, open_rows
 
 
 def read_gene_sets(path: GeneSets) -> pd.DataFrame:
-    """Read a GMT file, such as Reactome's or MSigDB's, as a table that decoupler takes too.
+    r"""Read a GMT file, such as Reactome's or MSigDB's, as a table that decoupler takes too.
 
     Each line holds a set's name, a description and its genes, separated by tabs. Names may have spaces, and the
     description may be empty. Sets that share a name are kept apart as `name (description)`.
@@ -32,8 +32,12 @@ def read_gene_sets(path: GeneSets) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_gene_sets("ReactomePathways.gmt.zip")  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "sets.gmt")
+    >>> _ = path.write_text("RAS\ta description\tKRAS\tNRAS\n")
+    >>> oa.io.read_gene_sets(path)["target"].tolist()
+    ['KRAS', 'NRAS']
     """
     if not isinstance(path, str | PathLike):
         return gene_set_table(path)
@@ -62,7 +66,7 @@ def read_gene_sets(path: GeneSets) -> pd.DataFrame:
 
 
 def read_gene_list(path: PathName) -> list[str]:
-    """Read gene symbols, such as the drivers for :func:`oncoalign.tl.pathway_similarity`.
+    r"""Read gene symbols, such as the drivers for :func:`oncoalign.tl.pathway_similarity`.
 
     Parameters
     ----------
@@ -75,8 +79,12 @@ def read_gene_list(path: PathName) -> list[str]:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_gene_list("Compendium_Cancer_Genes.tsv")  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "drivers.txt")
+    >>> _ = path.write_text("KRAS\nTP53\n")
+    >>> oa.io.read_gene_list(path)
+    ['KRAS', 'TP53']
     """
     with open_rows(Path(path)) as layout:
         cells = csv.reader(file, delimiter=layout.separator) if (file := layout.rest()) else layout.top

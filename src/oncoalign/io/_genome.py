@@ -28,12 +28,21 @@ def has_segment_columns(header: list[str]) -> bool:
 
 
 def holds_segments(path: PathName) -> bool:
-    """Say whether a copy number file is one for :func:`read_segments`, and not for :func:`read_matrix`.
+    r"""Say whether a copy number file is one for :func:`read_segments`, and not for :func:`read_matrix`.
 
     Parameters
     ----------
     path
         A file or folder that either function reads.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import oncoalign as oa
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "tumors.seg")
+    >>> _ = path.write_text("ID,chrom,loc.start,loc.end,seg.mean\nt1,chr8,1,5000,0.7\n")
+    >>> oa.io.holds_segments(path)
+    True
     """
     path = Path(path)
     if path.is_dir() or path.suffix.lower() in (".h5ad", ".parquet", ".pq"):
@@ -43,7 +52,7 @@ def holds_segments(path: PathName) -> bool:
 
 
 def read_segments(path: PathName) -> pd.DataFrame:
-    """Read copy number segments (`.seg`) from cBioPortal, Firehose, CCLE, the GDC or DepMap.
+    r"""Read copy number segments (`.seg`) from cBioPortal, Firehose, CCLE, the GDC or DepMap.
 
     The file does not say its genome build, so choose gene positions to match.
 
@@ -59,8 +68,12 @@ def read_segments(path: PathName) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_segments("data_cna_hg19.seg")  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "tumors.seg")
+    >>> _ = path.write_text("ID,chrom,loc.start,loc.end,seg.mean\nt1,chr8,1,5000,0.7\n")
+    >>> oa.io.read_segments(path).iloc[0].to_dict()
+    {'sample': 't1', 'chrom': '8', 'start': 1, 'end': 5000, 'value': 0.7}
     """
     with open_table(Path(path)) as layout:
         # The format fixes no names, only that the sample stands before the chromosome.
@@ -73,7 +86,7 @@ def read_segments(path: PathName) -> pd.DataFrame:
 
 
 def read_gene_positions(path: PathName) -> pd.DataFrame:
-    """Read where genes lie, from a table with named columns (such as BioMart's), a BED file or a GTF file.
+    r"""Read where genes lie, from a table with named columns (such as BioMart's), a BED file or a GTF file.
 
     Parameters
     ----------
@@ -87,8 +100,12 @@ def read_gene_positions(path: PathName) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_gene_positions("gencode.v19.annotation.gtf.gz")  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "genes.bed")
+    >>> _ = path.write_text("chr8 999 2000 MYC\n")
+    >>> oa.io.read_gene_positions(path).iloc[0].to_dict()
+    {'gene': 'MYC', 'chrom': '8', 'start': 1000, 'end': 2000}
     """
     path = Path(path)
     suffixes = path.name.lower().split(".")[1:]

@@ -26,6 +26,15 @@ def read_lazy(path: str | PathLike[str]) -> AnnData:
     Returns
     -------
     An AnnData with `X`, `obs` and `var` only, and scanpy's `uns["log1p"]` if it is there.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import oncoalign as oa
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "samples.h5ad")
+    >>> oa.io.write(oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300)["rna"], path)
+    >>> oa.io.read_lazy(path).X.compute().shape
+    (80, 300)
     """
     import zarr
 

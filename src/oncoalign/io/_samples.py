@@ -18,7 +18,7 @@ from oncoalign.io._text.layout import Layout, open_rows, with_header
 
 
 def read_samples(path: PathName, *, index: str | None = None, sheet: str | None = None) -> pd.DataFrame:
-    """Read a sample sheet: DepMap's, CCLE's, Cell Model Passports', Treehouse's, Xena's, GEO's, the GDC's or your own.
+    r"""Read a sample sheet: DepMap's, CCLE's, Cell Model Passports', Treehouse's, Xena's, GEO's, the GDC's or your own.
 
     Parameters
     ----------
@@ -39,8 +39,12 @@ def read_samples(path: PathName, *, index: str | None = None, sheet: str | None 
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import oncoalign as oa
-    >>> oa.io.read_samples("Model.csv")[["lineage", "subtype", "patient"]]  # doctest: +SKIP
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "Model.csv")
+    >>> _ = path.write_text("ModelID,OncotreeCode\nACH-000019,BRCA\n")
+    >>> oa.io.read_samples(path).loc["ACH-000019", "lineage"]
+    'breast'
     """
     samples = read_sheet(Path(path), index, sheet)
     if headers.find(samples, ["filename"]):  # the GDC lists files, of which a sample may have several

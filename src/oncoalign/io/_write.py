@@ -32,6 +32,15 @@ def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
         The object to save.
     path
         A name that ends in `.h5mu` for a MuData, in `.h5ad` for an AnnData, or in `.zarr` for either.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import oncoalign as oa
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "cohort.h5mu")
+    >>> oa.io.write(oa.datasets.simulate(n_tumors=60, n_models=20, n_genes=300), path)
+    >>> path.exists()
+    True
     """
     suffix = ".h5mu" if isinstance(data, MuData) else ".h5ad"
     path = Path(path)
@@ -61,6 +70,15 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
         The table. Its index is written unless it is a plain row count.
     path
         Where to save it. A name that promises another format, such as `.xlsx` or `.parquet`, is refused.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import oncoalign as oa, pandas as pd
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "ranking.csv")
+    >>> oa.io.write_table(pd.DataFrame({"model": ["MCF7", "=1+1"], "rank": [1, 2]}), path)
+    >>> path.read_text().split()
+    ['model,rank', 'MCF7,1', "'=1+1,2"]
     """
     path = Path(path)
     if path.suffix.lower() in OTHER_FORMATS:

@@ -286,6 +286,13 @@ def mixing(
     Returns
     -------
     One row for each kind of model, with the mean score `before` and `after`: 0 is apart and about 1 is fully mixed.
+
+    Examples
+    --------
+    %(aligned_example)s
+    >>> scores = oa.metrics.mixing(mdata).loc["cell_line"]
+    >>> bool(scores["after"] > scores["before"])
+    True
     """
     check_count("k", k)
     cohort = Cohort(data, batch_key, tumor_label)

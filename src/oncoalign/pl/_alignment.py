@@ -26,6 +26,11 @@ def cpc_eigenvalues(data: Data, *, ax: Axes | None = None) -> Axes:
     Returns
     -------
     The axes. The components that the alignment removes are coloured.
+
+    Examples
+    --------
+    %(aligned_example)s
+    >>> ax = oa.pl.cpc_eigenvalues(mdata)
     """
     stored = Cohort(data, all_tumors_by_default=True).uns(keys.CPCA)
     values, n_removed = np.asarray(stored["eigenvalues"]), int(stored["params"]["n_comps"])
@@ -67,6 +72,11 @@ def cpc_purity(
     Returns
     -------
     The axes. The title gives Pearson's correlation.
+
+    Examples
+    --------
+    %(aligned_example)s
+    >>> ax = oa.pl.cpc_purity(mdata, 1, purity="purity")
     """
     cohort = Cohort(data, batch_key, tumor_label)
     scores = cohort.obsm(keys.X_CPCA)
@@ -107,6 +117,11 @@ def classification(
     Returns
     -------
     The axes. Each cell gives a number of models, and its colour their share of the row.
+
+    Examples
+    --------
+    %(classified_example)s
+    >>> ax = oa.pl.classification(mdata, "lineage")
     """
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)
@@ -162,6 +177,11 @@ def similarity_by_label(
     Returns
     -------
     The axes, with the labels whose own models match best at the top.
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> ax = oa.pl.similarity_by_label(mdata, "lineage")
     """
     cohort = Cohort(data, batch_key, tumor_label)
     labels = cohort.labels(label)

@@ -71,6 +71,11 @@ def rank_models(ranking: pd.DataFrame, *, n: int = 20, ax: Axes | None = None) -
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> ax = oa.pl.rank_models(oa.get.rank_models(mdata, {"subtype": "sim_01a"}), n=10)
     """
     _style.check_table(ranking, ["rank", "rank_low", "rank_high", "similarity", "verdict"], "oa.get.rank_models")
     check_count("n", n)
@@ -95,6 +100,11 @@ def model_gaps(gaps: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> ax = oa.pl.model_gaps(oa.get.model_gaps(mdata, "lineage"))
     """
     _style.check_table(gaps, ["n_tumors", "model", "similarity", "distance", "verdict"], "oa.get.model_gaps")
     ax = _style.row_axes(ax, [f"{name} ({count:,})" for name, count in gaps["n_tumors"].items()], width=7)
@@ -122,6 +132,11 @@ def panel(chosen: tuple[pd.DataFrame, pd.DataFrame] | pd.DataFrame, *, ax: Axes 
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> ax = oa.pl.panel(oa.get.panel(mdata, k=8))
     """
     table = chosen[0] if isinstance(chosen, tuple) else chosen
     if isinstance(table, pd.DataFrame) and table.empty and "coverage" in table:
@@ -155,6 +170,11 @@ def nearest_tumors(nearest: pd.DataFrame, color: str | None = None, *, ax: Axes 
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> ax = oa.pl.nearest_tumors(oa.get.nearest_tumors(mdata, "SIM-M002"), "subtype")
     """
     _style.check_table(nearest, ["similarity", *([color] if color else [])], "oa.get.nearest_tumors")
     labels = nearest.reindex(columns=[color or "lineage"]).iloc[:, 0]
@@ -182,6 +202,11 @@ def explanation(table: pd.DataFrame, *, n: int = 10, ax: Axes | None = None) -> 
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(aligned_example)s
+    >>> ax = oa.pl.explanation(oa.get.explain_genes(mdata, "SIM-M002", {"subtype": "sim_01a"}))
     """
     _style.check_table(table, ["model_score", "tumor_score", "status"], "oa.get.explain_genes")
     check_count("n", n)
@@ -216,6 +241,13 @@ def consensus_ranking(ranking: pd.DataFrame, *, n: int = 20, ax: Axes | None = N
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> oa.tl.rival_similarity(mdata, "combat")
+    >>> ranking = oa.get.consensus_ranking(mdata, {"subtype": "sim_01a"}, keys=["similarity", "combat"])
+    >>> ax = oa.pl.consensus_ranking(ranking)
     """
     _style.check_table(ranking, ["mean_percentile", "favored_by"], "oa.get.consensus_ranking")
     check_count("n", n)

@@ -28,6 +28,11 @@ def volcano(table: pd.DataFrame, *, n_labels: int = 10, fdr: float = 0.05, ax: A
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> ax = oa.pl.volcano(oa.get.differential(mdata, "kind", "tumor"))
     """
     _style.check_table(table, ["effect", "p_value", "q_value"], "oa.get.differential")
     table = table.dropna(subset="p_value").sort_values("p_value", kind="stable")
@@ -60,6 +65,13 @@ def gsea(table: pd.DataFrame, *, n: int = 15, fdr: float = 0.05, ax: Axes | None
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> genes = oa.get.differential(mdata, "kind", "tumor")
+    >>> table = oa.get.gsea(genes["effect"], mdata.uns["simulated"]["gene_sets"], n_permutations=1000)
+    >>> ax = oa.pl.gsea(table)
     """
     _style.check_table(table, ["nes", "q_value"], "oa.get.gsea")
     top = table.sort_values("q_value", kind="stable").head(n).sort_values("nes", ascending=False)
@@ -91,6 +103,11 @@ def method_comparison(
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> ax = oa.pl.method_comparison(oa.metrics.compare_methods(mdata, "lineage", ["oncoalign", "combat"]))
     """
     columns = [scores] if isinstance(scores, str) else list(scores)
     _style.check_table(table, columns, "oa.metrics.compare_methods")
@@ -113,6 +130,14 @@ def response_concordance(table: pd.DataFrame, *, n: int = 30, ax: Axes | None = 
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> truth = mdata.uns["simulated"]
+    >>> responses = (truth["responses"] > 2).stack().rename_axis(["patient", "drug"]).reset_index(name="resistant")
+    >>> table = oa.metrics.response_concordance(mdata, responses, truth["screen"], sensitive_below=2, filters=False)
+    >>> ax = oa.pl.response_concordance(table)
     """
     columns = {"least similar (z < -1)": "concordance_low", "most similar (z > 1)": "concordance_high"}
     _style.check_table(table, ["group", "drug", "n_tumors", *columns.values()], "oa.metrics.response_concordance")
@@ -139,6 +164,13 @@ def screen_predictions(table: pd.DataFrame, feature: str | None = None, *, ax: A
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(compared_example)s
+    >>> oa.tl.transfer_screen(mdata, mdata.uns["simulated"]["screen"])
+    >>> table = oa.get.screen_predictions(mdata, tumors={"lineage": "sim_01"})
+    >>> ax = oa.pl.screen_predictions(table, table["feature"].iloc[0])
     """
     _style.check_table(table, ["tumor", "feature", "prediction", "lower", "upper"], "oa.get.screen_predictions")
     features = list(table["feature"].unique())
@@ -172,7 +204,13 @@ def transfer_validation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
     Returns
     -------
-    The axes. Above the diagonal, similar models predict better than the label's mean.
+    The axes. Above the diagonal, the transfer predicts better than the label's mean.
+
+    Examples
+    --------
+    %(simulated_example)s
+    >>> table = oa.metrics.validate_transfer(mdata, mdata.uns["simulated"]["screen"], method="uncorrected")
+    >>> ax = oa.pl.transfer_validation(table)
     """
     _style.check_table(table, ["r2", "r2_baseline"], "oa.metrics.validate_transfer")
     table = table.dropna(subset=["r2", "r2_baseline"])
@@ -181,8 +219,8 @@ def transfer_validation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.scatter(table["r2_baseline"], table["r2"], s=12, c=np.where(wins, BLUE, MUTED), alpha=0.7, linewidths=0)
     limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
     ax.plot(limits, limits, color=INK, linewidth=0.8)
-    ax.set(xlim=limits, ylim=limits, xlabel="R² of the label's mean", ylabel="R² of similar models")
-    ax.set_title(f"Similar models win for {wins.sum():,} of {len(wins):,}")
+    ax.set(xlim=limits, ylim=limits, xlabel="R² of the label's mean", ylabel="R² of the transfer")
+    ax.set_title(f"The transfer wins for {wins.sum():,} of {len(wins):,}")
     return ax
 
 

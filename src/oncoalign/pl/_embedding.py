@@ -171,6 +171,14 @@ def before_after(
     Returns
     -------
     The two axes.
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.umap(mdata)
+    >>> oa.tl.umap(mdata, aligned=False)
+    >>> before, after = oa.pl.before_after(mdata, "lineage")
     """
     if ax is not None and np.shape(np.asarray(ax, dtype=object)) != (2,):
         raise ValueError("`ax` must be two axes, as from `plt.subplots(1, 2)`. For one map, use `oa.pl.embedding`.")

@@ -40,6 +40,12 @@ def proportions(
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.deconvolve_methylation(mdata, reference=mdata.uns["simulated"]["reference"])
+    >>> ax = oa.pl.proportions(mdata)
     """
     cohort = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True)
     table = cohort.obsm(keys.PROPORTIONS)
@@ -67,6 +73,12 @@ def components(
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.deconvolve_methylation(mdata, reference=mdata.uns["simulated"]["reference"])
+    >>> ax = oa.pl.components(mdata)
     """
     stored = Cohort(data, batch_key, tumor_label, all_tumors_by_default=True).uns(keys.PROPORTIONS)
     if "correlation" not in stored:
@@ -116,6 +128,12 @@ def similarity_heatmap(
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.pathway_similarity(mdata, mdata.uns["simulated"]["gene_sets"])
+    >>> ax = oa.pl.similarity_heatmap(mdata, groupby="lineage")
     """
     cohort = Cohort(data, batch_key, tumor_label)
     scores = from_obsp(cohort, key)
@@ -158,6 +176,12 @@ def modality_agreement(
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.pathway_similarity(mdata, mdata.uns["simulated"]["gene_sets"])
+    >>> ax = oa.pl.modality_agreement(mdata, x="rna", y="cna")
     """
     cohort = Cohort(data, batch_key, tumor_label)
     cohort.uns(key)
@@ -185,6 +209,13 @@ def pair_pathways(table: pd.DataFrame, n: int = 15, *, ax: Axes | None = None) -
     %(ax)s
 
     %(returns_axes)s
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.pathway_similarity(mdata, mdata.uns["simulated"]["gene_sets"])
+    >>> table = oa.get.pair_pathways(mdata, mdata.obs_names[0], mdata.obs_names[-1])
+    >>> ax = oa.pl.pair_pathways(table)
     """
     _style.check_table(table, ["pathway", "strength", "contribution"], "oa.get.pair_pathways")
     check_count("n", n)
