@@ -19,7 +19,7 @@ from oncoalign._utils.verdict_limits import FAIR, GOOD, LEAST_SIMILARITY, MODEL_
 
 def questions():
     """Yield each question about a lineage, with the models' mean similarities and the tumors' own."""
-    for source, listed in {"the shared trials": trials.verdict_trials(), "further pairs": further_trials()}.items():
+    for source, listed in {"first set": trials.verdict_trials(), "second set": further_trials()}.items():
         for trial in listed:
             mdata = trials.fit(trial.tumors, trial.models, trial.background)
             oa.tl.rival_similarity(mdata, "uncorrected")
@@ -84,7 +84,7 @@ def verdicts():
     sources = pd.Series([question["source"] for question in asked])
     for (name, table), source in itertools.product(tables.items(), sources.unique()):
         rows[source, name] = figures(table[sources == source])
-    markdown("Verdicts", pd.DataFrame(rows).T.sort_index(ascending=False).rename_axis(["set", "limits"]))
+    markdown("Verdicts", pd.DataFrame(rows).T.sort_index().rename_axis(["set", "limits"]))
     shipped, settings = tables["default, as shipped"], [question["setting"] for question in asked]
     markdown(
         "By setting", pd.DataFrame({name: figures(t) for name, t in shipped.groupby(settings)}).T.rename_axis("setting")

@@ -53,7 +53,7 @@ def test_the_map_draws_matched_models_to_their_tumors_and_stores_the_plain_graph
     scores = oa.get.similarity(mdata)
     matched = scores.columns[scores.max() > 0.5]
     for limit in (0.4, 2):
-        monkeypatch.setattr("oncoalign.tl._embed.LINKED_FROM", limit)
+        monkeypatch.setattr("oncoalign.tl._embed.CLOSE_MATCH", limit)
         oa.tl.umap(mdata)
         layout = pd.DataFrame(mdata.obsm["X_umap"], mdata.obs_names)
         apart = layout.loc[matched].to_numpy() - layout.loc[scores[matched].idxmax()].to_numpy()

@@ -55,6 +55,7 @@ def test_the_undifferentiated_cluster_is_found(defaults):
     published = obs["celligner_undifferentiated"] == "True"
     found = obs["model_rich"] == obs.loc[published, "model_rich"].mode()[0]
     assert (found & published).sum() / (found | published).sum() > 0.5
+    assert obs.loc[obs["lineage"] == "colorectal", "model_rich"].notna().mean() < 0.3
 
 
 def of(adata, lineages):

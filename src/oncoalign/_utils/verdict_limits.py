@@ -11,3 +11,5 @@ SHARE, LEAST_SIMILARITY = 0.7, 0.32
 MODEL_ERROR = 0.25
 #: A projected sample that is more remote counts as unmatched. Other laboratories and platforms reach about this.
 REMOTE = 2.0
+#: A model with a tumor this similar is drawn to it on the map, and does not make its cluster model-rich.
+CLOSE_MATCH = 0.4

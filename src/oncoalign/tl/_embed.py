@@ -18,10 +18,11 @@ from oncoalign._data.store import claim, store
 from oncoalign._data.trust import has_space
 from oncoalign._utils.checks import check_count
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.verdict_limits import CLOSE_MATCH
 from oncoalign.tl._cluster import N_NEIGHBORS, N_PCS, RESOLUTION, check_clustering
 
-#: On the map a model is also drawn to its most similar tumors, if it matches them this well.
-N_LINKS, LINKED_FROM = 3, 0.4
+#: On the map a model is also drawn to its most similar tumors, if they are a close match.
+N_LINKS = 3
 
 
 @documented
@@ -182,7 +183,7 @@ def _links(cohort: Cohort, space: str, names: pd.Index) -> sparse.csr_array:
     points, is_tumor = cohort.obsm(space).loc[names].to_numpy(), names.isin(cohort.tumors)
     scores = points[~is_tumor] @ points[is_tumor].T
     best = top_k(scores, N_LINKS)
-    models, places = np.nonzero(np.take_along_axis(scores, best, 1) >= LINKED_FROM)
+    models, places = np.nonzero(np.take_along_axis(scores, best, 1) >= CLOSE_MATCH)
     ends = np.flatnonzero(~is_tumor)[models], np.flatnonzero(is_tumor)[best[models, places]]
     links = sparse.csr_array((np.ones(len(models)), ends), shape=(len(names), len(names)))
     return links + links.T

@@ -8,7 +8,9 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.storable import text_index
 from oncoalign._data.store import claim, store
+from oncoalign._data.trust import has_space
 from oncoalign._utils.docstrings import documented
+from oncoalign._utils.verdict_limits import CLOSE_MATCH
 from oncoalign.tl._cluster import N_NEIGHBORS, RESOLUTION
 
 FEWEST_MODELS = 3
@@ -29,7 +31,8 @@ def model_rich_clusters(
 ) -> Data | None:
     """Find clusters that are rich in models and poor in tumors, such as the paper's undifferentiated lines.
 
-    Neighbouring clusters of this sort are merged, as the paper merged two.
+    Neighbouring clusters of this sort are merged, as the paper merged two. After the default alignment, a cluster is
+    left out if most of its models have a close match among the tumors.
 
     Parameters
     ----------
@@ -72,6 +75,9 @@ def model_rich_clusters(
     is_model = pd.Series(points.index.isin(cohort.models), index=points.index)
     models, tumors = is_model.groupby(clusters).sum(), (~is_model).groupby(clusters).sum()
     rich = models.index[(models >= FEWEST_MODELS) & (models / models.sum() >= fold * tumors / tumors.sum())]
+    if has_space(cohort.data.uns.get(alignment, {})):  # there models cluster with each other, however good their match
+        best = (points[is_model] @ points[~is_model].to_numpy().T).max(axis=1)
+        rich = rich[best.groupby(clusters).median()[rich] < CLOSE_MATCH]
 
     merged = np.zeros(len(rich), dtype=int)
     if len(rich) > 1:

@@ -16,7 +16,7 @@ UNMATCHED_BELOW = LEAST_SIMILARITY / FAIR
 ABSENT_CLASS = 0.2
 #: The log-odds that a call is right: an intercept, then one weight for each column of :func:`evidence`.
 #: Fitted by benchmarks/accuracy/constants.py.
-LOG_ODDS = (-3.6, 10.4, 23.1)
+LOG_ODDS = (-3.4, 10.6, 22.1)
 
 
 class Calls(NamedTuple):
