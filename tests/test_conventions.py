@@ -1,5 +1,6 @@
 """The conventions that every public function keeps."""
 
+import doctest
 import inspect
 import re
 import subprocess
@@ -37,6 +38,15 @@ def test_the_docstring_describes_every_parameter(name):
     headings = re.findall(r"^\S.*", section[1], re.MULTILINE) if section else []
     assert {word.strip("* ") for heading in headings for word in heading.split(",")} == set(parameters(name))
     assert "%(" not in doc
+
+
+@public(*PACKAGES)
+def test_the_docstring_has_an_example_that_runs(name):
+    """pytest runs the examples themselves. Only one that downloads may be skipped."""
+    examples = doctest.DocTestParser().get_examples(inspect.getdoc(PUBLIC[name]))
+    calls = [example for example in examples if f"oa.{name}(" in example.source]
+    downloads = name.startswith("datasets.") and name not in ("datasets.simulate", "datasets.cache_dir")
+    assert any(downloads or not call.options.get(doctest.SKIP) for call in calls)
 
 
 @public(*PACKAGES)

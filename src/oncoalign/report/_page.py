@@ -122,6 +122,16 @@ def show(
     Returns
     -------
     An object that displays itself as the last line of a cell.
+
+    Examples
+    --------
+    %(small_example)s
+    >>> oa.tl.align(mdata)
+    >>> oa.tl.similarity(mdata)
+    >>> oa.tl.umap(mdata)
+    >>> page = oa.report.show(mdata, title="My cohort")
+    >>> "My cohort" in page.html
+    True
     """
     cohort = Cohort(get.cohort(data), batch_key, tumor_label)
     return Page(_render(cohort, label, query, title, groupby, columns, explain), height)
