@@ -12,6 +12,7 @@ from oncoalign._core.choice.scores import Products, Scores, with_nan
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort
 from oncoalign._utils.checks import check_fits
+from oncoalign._utils.memo import once
 
 #: A float32 score, its column index, and the dense block that it is made from.
 BYTES_PER_PAIR = 13
@@ -76,7 +77,7 @@ def read_scores(cohort: Cohort, key: str) -> Scores | Products:
         points = np.asarray(cohort.read("obsm", keys.embedding(cohort.alignment_of(key))))
         return Products(points[cohort.is_tumor], points[~cohort.is_tumor])
     whole = _whole_block(cohort, key, (len(cohort.tumors), len(cohort.models)))
-    if whole is not None and not np.isnan(whole.sum()):
+    if whole is not None and not np.isnan(once(cohort.data.obsp[key], "sum", whole.sum)):
         return Scores(whole)
     pairs = stored_pairs(cohort, key).tocoo()
     kept, dtype = ~np.isnan(pairs.data), np.result_type(pairs.dtype, np.float32)
@@ -85,14 +86,14 @@ def read_scores(cohort: Cohort, key: str) -> Scores | Products:
 
 def _whole_block(cohort: Cohort, key: str, shape: tuple[int, int]) -> np.ndarray | None:
     """Read the usual case, in which every pair and nothing else is stored, without a copy."""
-    matrix = cohort.read("obsp", key)
+    matrix, models = cohort.read("obsp", key), np.flatnonzero(~cohort.is_tumor).astype(np.int32)
     if (
         sparse.issparse(matrix)
         and matrix.format == "csr"
         and matrix.dtype.kind == "f"
         and matrix.nnz > 0
         and np.array_equal(np.diff(matrix.indptr), cohort.is_tumor * shape[1])
-        and (matrix.indices.reshape(shape) == np.flatnonzero(~cohort.is_tumor).astype(matrix.indices.dtype)).all()
+        and once(matrix, models.tobytes(), lambda: (matrix.indices.reshape(shape) == models).all())
     ):
         return np.asarray(matrix.data).reshape(shape)
     return None

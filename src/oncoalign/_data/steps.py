@@ -11,6 +11,7 @@ from scipy import sparse
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._utils.errors import InputError
+from oncoalign._utils.memo import once
 
 if TYPE_CHECKING:
     from oncoalign._data.cohort import Cohort
@@ -74,7 +75,8 @@ class Steps:
         if modality not in self._inputs and adata is not None and (even_lazy or not adata.isbacked):
             matrix = adata.X
             if isinstance(matrix, np.ndarray) or sparse.issparse(matrix) or (even_lazy and matrix is not None):
-                values = Rows(matrix).stack(_checksums, _hashes(adata.var_names).astype(np.uint32) | 1)
+                weights = _hashes(adata.var_names).astype(np.uint32) | 1
+                values = once(matrix, weights.tobytes(), lambda: Rows(matrix).stack(_checksums, weights))
                 self._inputs[modality] = {"samples": _hashes(adata.obs_names), "values": values, "width": adata.n_vars}
         return self._inputs.get(modality)
 

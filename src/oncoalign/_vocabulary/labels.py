@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from oncoalign._utils.log import logger, some
 FEW_MEET = 0.2
 
 
+@lru_cache(maxsize=2**16, typed=True)
 def label_key(label: object) -> str:
     """Reduce a label to what tells it from others. A gap between digits counts, so `1_1` is not `11`."""
     text = unicodedata.normalize("NFKC", str(label)).casefold().rstrip(". ")
@@ -20,6 +22,9 @@ def label_key(label: object) -> str:
 
 def one_spelling(labels: pd.Series, *preferred: pd.Series) -> pd.Series:
     """Give each label its commonest spelling in the first of `preferred` that has it, or else among `labels`."""
+    seen = {label for source in (*preferred, labels) for label in source.dropna().unique()}
+    if len(set(map(label_key, seen))) == len(seen):
+        return labels.astype(object).where(labels.notna())
     spellings: dict[str, object] = {}
     for source in (*preferred, labels):
         counts = source.astype(object).value_counts()

@@ -8,6 +8,7 @@ from anndata import AnnData
 from mudata import MuData
 
 import oncoalign as oa
+from oncoalign._utils.memo import unchanged
 from oncoalign.cli import _names
 from oncoalign.cli._console import logger
 from oncoalign.cli._methods import write_methods
@@ -16,6 +17,7 @@ from oncoalign.cli._tables import tables
 from oncoalign.cli._values import Where
 
 
+@unchanged()
 def align(
     mdata: MuData, labels: Sequence[str], *, flavor: Literal["celligner"] | None, keep: int | None, seed: int
 ) -> None:
@@ -41,6 +43,7 @@ def score(
     oa.tl.pathway_similarity(mdata, flavor=flavor, **options)
 
 
+@unchanged()
 def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, report: bool, models: Where = None) -> None:
     """Write all outputs but the record."""
     title = "Simulated tumors and cell lines" if "simulated" in mdata.uns else None

@@ -8,6 +8,7 @@ import pandas as pd
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg.neighbors import nearest
 from oncoalign._core.linalg.pca import pca
+from oncoalign._core.stats.ranks import mid_ranks
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.similarities import from_obsp
@@ -138,9 +139,7 @@ def _by_label(scores: pd.DataFrame, labels: pd.Series) -> Iterator[tuple[pd.Data
 
 def _ranks(block: pd.DataFrame) -> np.ndarray:
     """Rank the models within each tumor, from 1 for the worst. Missing scores tie for the lowest ranks."""
-    from scipy.stats import rankdata
-
-    return rankdata(block.to_numpy(na_value=-np.inf), axis=1).astype(np.float64, copy=False)
+    return mid_ranks(np.ascontiguousarray(block.to_numpy(na_value=-np.inf))).astype(np.float64, copy=False)
 
 
 @documented

@@ -14,6 +14,7 @@ from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.files import replacing
+from oncoalign._utils.memo import unchanged
 from oncoalign.report import _rankings, _samples
 from oncoalign.report._calls import call_columns, calls
 from oncoalign.report._query import own_samples, placement_check
@@ -141,6 +142,7 @@ def _listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
+@unchanged()
 def _render(
     cohort: Cohort,
     label: str | None,

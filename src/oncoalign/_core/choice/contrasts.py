@@ -10,9 +10,10 @@ PRIOR_TUMORS = 3
 
 def contrasts(model: np.ndarray, tumors: Groups, others: Groups, varies: np.ndarray) -> dict[str, np.ndarray]:
     """Return the three differences, in standard deviations. The genes that vary set a floor under those."""
-    floor = 0.25 * np.median(others.variance[varies])  # or genes that hardly vary would lead
-    spread = np.sqrt(others.variance + floor)
-    variance = (tumors.within + PRIOR_TUMORS * others.variance) / (tumors.sizes.sum() - 1 + PRIOR_TUMORS)
+    usual = others.variance
+    floor = 0.25 * np.median(usual[varies])  # or genes that hardly vary would lead
+    spread = np.sqrt(usual + floor)
+    variance = (tumors.within + PRIOR_TUMORS * usual) / (tumors.sizes.sum() - 1 + PRIOR_TUMORS)
     return {
         "model_score": (model - others.mean) / spread,
         "tumor_score": (tumors.mean - others.mean) / spread,

@@ -11,6 +11,8 @@ from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
 from oncoalign._utils.compiled import kernel
 
 NEGATIVE_SAMPLES = 5
+#: Forces are looked up by the leading bits of the squared distance, which fix it to 1%. A power is ten times slower.
+DROPPED_BITS, NO_SIGN = 17, 2**31 - 1
 
 
 def fuzzy_graph(indices: np.ndarray, distances: np.ndarray) -> sparse.csr_array:
@@ -29,26 +31,32 @@ def fuzzy_graph(indices: np.ndarray, distances: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array(directed + directed.T - directed.multiply(directed.T))
 
 
+def _forces(min_dist: float) -> np.ndarray:
+    """Tabulate the pull along an edge and the push from a stranger, for each squared distance in single precision."""
+    x = np.linspace(0, 3, 300)
+    (a, b), _ = curve_fit(lambda x, a, b: 1 / (1 + a * x ** (2 * b)), x, np.minimum(np.exp(min_dist - x), 1))
+    middles = (2 * np.arange(2 ** (31 - DROPPED_BITS), dtype=np.int32) + 1) << (DROPPED_BITS - 1)
+    square = np.clip(middles, *np.float32([1e-12, 1e12]).view(np.int32)).view(np.float32).astype(np.float64)
+    power = a * square**b
+    return (2 * b * np.array([-power / square, 1 / (0.001 + square)]) / (1 + power)).astype(np.float32)
+
+
 @kernel(fastmath=True, nogil=True)
 def _epoch(
-    layout: np.ndarray, heads: np.ndarray, tails: np.ndarray, strangers: np.ndarray, a: float, b: float, rate: float
+    layout: np.ndarray, heads: np.ndarray, tails: np.ndarray, strangers: np.ndarray, forces: np.ndarray, rate: float
 ) -> None:
     """Pull the ends of each edge together, and push its head away from some random points."""
-    for edge in range(len(heads)):
-        i = heads[edge]
-        for step in range(strangers.shape[1] + 1):
-            j = tails[edge] if step == 0 else strangers[edge, step - 1]
+    limit, step = np.float32(4), np.float32(rate)
+    for turn in range(len(strangers) + 1):  # the outer loop, so that one move seldom waits for the one before
+        others, table = (tails, forces[0]) if turn == 0 else (strangers[turn - 1], forces[1])
+        for edge in range(len(heads)):
+            i, j = heads[edge], others[edge]
             dx, dy = layout[i, 0] - layout[j, 0], layout[i, 1] - layout[j, 1]
-            square = dx * dx + dy * dy
-            if square == 0:
-                continue
-            power = a * square**b
-            force = -2 * b * power / square if step == 0 else 2 * b / (0.001 + square)
-            force /= 1 + power
-            dx, dy = rate * min(max(force * dx, -4.0), 4.0), rate * min(max(force * dy, -4.0), 4.0)
+            force = table[(np.float32(dx * dx + dy * dy).view(np.uint32) & NO_SIGN) >> DROPPED_BITS]
+            dx, dy = step * min(max(force * dx, -limit), limit), step * min(max(force * dy, -limit), limit)
             layout[i, 0] += dx
             layout[i, 1] += dy
-            if step == 0:
+            if turn == 0:
                 layout[j, 0] -= dx
                 layout[j, 1] -= dy
 
@@ -59,14 +67,15 @@ def umap(
     """Lay out principal components in two dimensions, starting from the first two. `graph` is their fuzzy graph."""
     n, rng = len(points), np.random.default_rng(seed)
     edges = (fuzzy_graph(*neighbor_graph(points, n_neighbors, seed=seed)) if graph is None else graph).tocoo()
-    x = np.linspace(0, 3, 300)
-    (a, b), _ = curve_fit(lambda x, a, b: 1 / (1 + a * x ** (2 * b)), x, np.minimum(np.exp(min_dist - x), 1))
     layout = np.array(points[:, :2], dtype=np.float64, order="C")
     layout = 10 * (layout - layout.min(axis=0)) / np.ptp(layout, axis=0) + rng.normal(scale=1e-4, size=(n, 2))
-    heads, tails = edges.row.astype(np.int32), edges.col.astype(np.int32)
-    n_epochs = 500 if n <= 10_000 else 200
-    for epoch in range(n_epochs):
-        due = np.flatnonzero(np.floor((epoch + 1) * edges.data) > np.floor(epoch * edges.data))
-        strangers = rng.integers(n, size=(len(due), NEGATIVE_SAMPLES), dtype=np.int32)
-        _epoch(layout, heads[due], tails[due], strangers, a, b, 1 - epoch / n_epochs)
-    return layout.astype(np.float32)
+    layout, forces, order = layout.astype(np.float32), _forces(min_dist), rng.permutation(edges.nnz)
+    heads, tails, weights = edges.row[order].astype(np.uint32), edges.col[order].astype(np.uint32), edges.data[order]
+    n_epochs, visits = 500 if n <= 10_000 else 200, np.zeros(edges.nnz)
+    pool = rng.integers(n, size=(NEGATIVE_SAMPLES + 1) * edges.nnz + n_epochs, dtype=np.uint32)
+    for epoch, start in enumerate(rng.permutation(edges.nnz + n_epochs)[:n_epochs]):
+        before, visits = visits, np.floor((epoch + 1) * weights)
+        due = np.flatnonzero(visits > before)
+        strangers = pool[start : start + NEGATIVE_SAMPLES * len(due)].reshape(NEGATIVE_SAMPLES, -1)
+        _epoch(layout, heads[due], tails[due], strangers, forces, 1 - epoch / n_epochs)
+    return layout

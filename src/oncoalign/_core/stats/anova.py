@@ -20,7 +20,7 @@ class Groups(NamedTuple):
     @property
     def mean(self) -> np.ndarray:
         """Each gene's mean over all samples."""
-        return self.sizes @ self.means / self.sizes.sum()
+        return self.means[0] if len(self.sizes) == 1 else self.sizes @ self.means / self.sizes.sum()
 
     @property
     def between(self) -> np.ndarray:
