@@ -19,6 +19,7 @@ def test_an_edit_after_a_report_is_seen(tmp_path):
     mdata = oa.datasets.simulate(n_tumors=80, n_models=30, n_genes=300, modalities=["rna"])
     oa.tl.align(mdata)
     oa.tl.similarity(mdata)
+    oa.tl.umap(mdata)
     oa.report.write(mdata, tmp_path / "report.html")
     mdata["rna"].X[0, 0] += 1
     with pytest.raises(ValueError, match="out of date"):
