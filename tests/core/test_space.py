@@ -108,6 +108,7 @@ def test_lone_tumors_are_not_moved_towards_models_that_resemble_their_normal_cel
     lineages, group = rng.normal(size=(7, p)) * np.r_[0.3, np.ones(6)][:, None], np.arange(210) % 7
     models = lineages[group] + 0.3 * rng.normal(size=(210, p))
     tumors = lineages[0] + rng.uniform(0, 0.6, (60, 1)) * lineages[1] + 0.3 * rng.normal(size=(60, p))
+    tumors += np.outer(np.arange(60) % 2 - 0.5, 0.7 * rng.normal(size=p))  # two subtypes
     values, study = Rows(np.vstack([tumors, models]).astype("f4")), np.repeat([0, 1], [60, 210])
     survey = Survey(values, study, np.array([True, False]), np.arange(270), None)
 

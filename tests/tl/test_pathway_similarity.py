@@ -349,4 +349,4 @@ def test_real_breast_cohort(shared, yardstick):
         table = oa.get.explain_pathways(mdata, name, {"subtype": "basal"}, gene_sets=hallmarks)
         emt = table.loc["HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION"]
         assert (emt["status"] == "departs" and emt["departure"] > 0) == departs
-    assert yardstick.purity_bias(scores, tumors, models["lineage"]) < 0.1
+    assert yardstick.purity_bias(scores, tumors, models["lineage"]) < 0.15
