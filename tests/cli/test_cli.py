@@ -176,8 +176,10 @@ def test_each_file_is_a_study(cohort, run, refused):
     assert "Merge the two" in refused(f"{files} --model-cna line_cna.csv line_cna.csv")
     run(f"{files} {SHEETS} {OMICS}")
     studies = table("out/samples.csv")["study"]
-    assert list(studies[tumors.index]) == ["tumor_1"] * 50 + ["tumor_2"] * 40
-    assert list(studies[lines.index]) == ["cell_line_1"] * 12 + ["cell_line_2"] * 12
+    assert list(studies[tumors.index]) == ["t1.csv"] * 50 + ["t2.csv"] * 40
+    assert list(studies[lines.index]) == ["a.csv"] * 12 + ["b.csv"] * 12
+    for name in ("rankings", "model_gaps"):
+        assert set(pd.read_csv(f"out/{name}.csv").query("label == 'study'")["group"]) == {"t1.csv", "t2.csv"}
     assert mudata.read_h5mu("out/result.h5mu")["cna"].n_obs == cohort["cna"].n_obs
 
 

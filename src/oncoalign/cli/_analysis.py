@@ -13,7 +13,7 @@ from oncoalign.cli import _names
 from oncoalign.cli._console import logger
 from oncoalign.cli._methods import write_methods
 from oncoalign.cli._result import freeze
-from oncoalign.cli._tables import tables
+from oncoalign.cli._tables import groupings, tables
 from oncoalign.cli._values import Where
 
 
@@ -53,7 +53,8 @@ def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, repo
     draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
     write_methods(folder / _names.METHODS, mdata, labels, seed, models)
     if report:
-        groupby = labels if labels[1:] else None
+        columns = groupings(mdata, labels)
+        groupby = None if columns == labels[:1] else columns
         oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)
         logger.info("made %s", _names.REPORT)
     if mdata.uns["aligned"]["params"]["flavor"] is None:

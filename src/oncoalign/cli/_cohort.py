@@ -47,6 +47,9 @@ def as_studies(parts: Sequence[Part]) -> dict[str, list[dict[str, AnnData]]]:
     for modality, path, table, kind in parts:
         studies = kinds.setdefault(str(kind), [])
         if modality == "rna":
+            if (files := [p.path for p in parts if (p.modality, p.kind) == ("rna", kind)])[1:]:
+                is_clear = [file.name for file in files].count(path.name) == 1
+                table.obs["study"] = table.obs.get("study", path.name if is_clear else str(path))
             studies.append({modality: table})
             continue
         studies += [] if studies else [{}]

@@ -37,8 +37,8 @@ def choices(mdata: MuData, labels: Sequence[str], seed: int, models: Where) -> I
     is_tumor = mdata.obs["kind"] == "tumor"
     has_events = bool((events[is_tumor].notna().any() & events[~is_tumor].notna().any()).any())
     yield _names.RANKINGS, (rankings := _rankings(mdata, labels, "similarity", seed, models, drivers=has_events))
-    if labels:
-        gaps = by_label(labels, lambda label: oa.get.model_gaps(mdata, label, models=models).rename_axis("group"))
+    if columns := groupings(mdata, labels):
+        gaps = by_label(columns, lambda label: oa.get.model_gaps(mdata, label, models=models).rename_axis("group"))
         yield _names.GAPS, gaps
     # A panel for every subtype of a large cohort would be slow, and seldom read.
     label = rankings.index[0][0]
@@ -66,12 +66,18 @@ def by_label(labels: Sequence[str], table_of: Callable[[str], pd.DataFrame]) -> 
     return pd.concat({label: table_of(label) for label in labels}, names=["label"]).swaplevel()
 
 
+def groupings(mdata: MuData, labels: Sequence[str]) -> list[str]:
+    """Return the columns by which tumors are grouped: the labels, and the study if there are several."""
+    studies = mdata.obs.loc[mdata.obs["kind"] == "tumor"].get("study", pd.Series())
+    return list(dict.fromkeys([*labels, *["study"] * (studies.nunique() > 1)]))
+
+
 def _rankings(
     mdata: MuData, labels: Sequence[str], key: str, seed: int, models: Where, *, drivers: bool = False
 ) -> pd.DataFrame:
     """Rank the models for each group of tumors. Without labels, all tumors are one group."""
     scored = mdata.obs[mdata.obsp[key].getnnz(axis=1) > 0]
-    usable = [label for label in labels if scored[label].count()] or ["kind"]
+    usable = [label for label in groupings(mdata, labels) if scored[label].count()] or ["kind"]
     rankings = {
         label: oa.get.rank_groups(mdata, label, key=key, models=models, drivers=drivers, n_boot=N_BOOT, seed=seed)
         for label in usable
