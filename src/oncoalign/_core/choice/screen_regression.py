@@ -137,7 +137,7 @@ def _shared_factors(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return models by factors, and factors by features, filling the gaps from the factors in turn."""
     observed = np.isfinite(standard)
     enough = observed.sum(axis=0) >= min(len(standard) / 2, 8 * N_FACTORS)
-    n_factors = min(N_FACTORS, enough.sum() // 10, len(standard) // 10)
+    n_factors = min(N_FACTORS, int(enough.sum()) // 10, len(standard) // 10)
     scores, loadings = np.zeros((len(standard), 0), np.float32), np.zeros((0, standard.shape[1]), np.float32)
     for _ in range(0 if n_factors == 0 else 1 if observed.all() else 3 * GAP_ROUNDS):
         fit = pca(Rows(np.where(observed, standard, scores @ loadings) * enough), n_factors + 1)

@@ -36,7 +36,7 @@ def _forces(min_dist: float) -> np.ndarray:
     x = np.linspace(0, 3, 300)
     (a, b), _ = curve_fit(lambda x, a, b: 1 / (1 + a * x ** (2 * b)), x, np.minimum(np.exp(min_dist - x), 1))
     middles = (2 * np.arange(2 ** (31 - DROPPED_BITS), dtype=np.int32) + 1) << (DROPPED_BITS - 1)
-    square = np.clip(middles, *np.float32([1e-12, 1e12]).view(np.int32)).view(np.float32).astype(np.float64)
+    square = np.clip(middles, *np.array([1e-12, 1e12], np.float32).view(np.int32)).view(np.float32).astype(np.float64)
     power = a * square**b
     return (2 * b * np.array([-power / square, 1 / (0.001 + square)]) / (1 + power)).astype(np.float32)
 
