@@ -181,9 +181,12 @@ def _render(
         "reasons": reasons(cohort, rankings) if explain else None,
         "query": placed,
     }
+    kinds = pd.Series(cohort.kind, cohort.names)
+    if own and cohort.has_column("source"):  # `get.cohort` lists the user's samples too
+        kinds = kinds[cohort.labels("source") != "query"]
     return _fill_template(
         title=title or "Which models stand in for these tumors?",
-        counts=pd.Series(cohort.kind).value_counts().to_dict() | ({_samples.QUERY_KIND: len(own.names)} if own else {}),
+        counts=kinds.value_counts().to_dict() | ({_samples.QUERY_KIND: len(own.names)} if own else {}),
         simulated=keys.SIMULATED in cohort.data.uns,
         trust=checked,
         content=content,
