@@ -121,25 +121,33 @@ def _loneness(survey: Survey) -> float:
 
 
 def _from_nearest_models(
-    survey: Survey, weights: np.ndarray, basis: np.ndarray, places: np.ndarray, local: np.ndarray, leak: float, k: int
+    survey: Survey,
+    weights: np.ndarray,
+    scores: list[np.ndarray],
+    means: np.ndarray,
+    places: np.ndarray,
+    local: np.ndarray,
+    leak: float,
+    k: int,
 ) -> np.ndarray:
     """Return how far each study of tumors moves if it is expected near its nearest models, not near the origin.
 
     With no broad tumors to show it, normal cells and the lack of culture pass for a step towards the cancers that look
-    least cultured, such as leukemias. But no cancer lies part of the way there.
+    least cultured, such as leukemias. But no cancer lies part of the way there. `scores` and `means` are each study's
+    samples and mean in the basis.
     """
     broadest, moves = np.argmax(survey.n_groups * ~survey.is_tumor), np.zeros_like(places)
     models = survey.studies[broadest].centred * weights
-    scores = models @ basis
-    biology, offset = covariance(scores), leak * np.eye(len(local)) + USUAL_NORMAL**2 * local
+    biology, offset = covariance(scores[broadest]), leak * np.eye(len(local)) + USUAL_NORMAL**2 * local
     for number in np.flatnonzero(survey.is_tumor):
         gap = (survey.means[number] - survey.means[broadest]) * weights
         tumors = survey.studies[number].centred
-        expected = scores[nearest(tumors[evenly(len(tumors), FEW)] * weights + gap, models, k)[0].ravel()].mean(axis=0)
-        place = expected + biology @ np.linalg.solve(biology + offset, gap @ basis - expected)
+        matched = nearest(tumors[evenly(len(tumors), FEW)] * weights + gap, models, k)[0]
+        expected = scores[broadest][matched.ravel()].mean(axis=0)
+        place = expected + biology @ np.linalg.solve(biology + offset, means[number] - means[broadest] - expected)
         move = places[broadest] + place - places[number]
         # The nearest models favour one subtype, so they have no say along the study's own main axis of subtypes.
-        axis = np.linalg.eigh(covariance(tumors @ (weights[:, None] * basis)) - local)[1][:, -1]
+        axis = np.linalg.eigh(covariance(scores[number]) - local)[1][:, -1]
         moves[number] = move - axis * (axis @ move)
     return moves
 
@@ -194,7 +202,7 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     leak = (differences - means @ basis.T).var(axis=0, ddof=1).mean() + 1e-6 * np.trace(among_tumors)
     places, breadths = _places(survey, means, [covariance(z) for z in scores], among_tumors, leak)
     if lone:
-        moves = lone * _from_nearest_models(survey, weights, basis, places, among_tumors, leak, k_models)
+        moves = lone * _from_nearest_models(survey, weights, scores, means, places, among_tumors, leak, k_models)
         places = places + moves
     # The origin is the median, where the marker of a lineage is off, since most lineages lack it.
     medians = [np.median(own.centred[evenly(len(own.rows), FEW)], axis=0) for own in survey.studies]
