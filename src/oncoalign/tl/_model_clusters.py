@@ -40,7 +40,8 @@ def model_rich_clusters(
     fold
         How many times larger a cluster's share of all models must be than its share of all tumors.
     groupby
-        An `obs` column of joint clusters. By default those that :func:`leiden` would find; they are not stored.
+        An `obs` column of joint clusters. By default Leiden clusters of the joint space, which are not stored. For
+        those of :func:`leiden`, as `oncoalign run` uses, give `"leiden"`.
     %(alignment)s
     %(kinds)s
     %(copy)s
