@@ -14,6 +14,7 @@ from oncoalign._core.linalg import clusters, neighbors
 from oncoalign._core.linalg.correlation import best_pairs, pearson
 from oncoalign._core.linalg.distances import distances as all_distances
 from oncoalign._core.linalg.distances import squared_distances
+from oncoalign._core.linalg.neighbors import neighbor_graph
 from oncoalign._core.linalg.pca import pca
 from oncoalign._core.linalg.umap import fuzzy_graph, umap
 from oncoalign._core.stats import anova
@@ -145,9 +146,9 @@ def test_umap_separates_groups_that_its_start_does_not():
     rng = np.random.default_rng(0)
     points, labels = blobs(rng, 300, n_groups=6)
     points[:, :2] = rng.normal(size=(300, 2))
-    layout = umap(points, n_neighbors=10, min_dist=0.5)
+    layout = umap(points, fuzzy_graph(*neighbor_graph(points, 10)), min_dist=0.5)
     assert (labels[neighbors.nearest(layout, layout, 6)[0]] == labels[:, None]).mean() > 0.97
-    np.testing.assert_array_equal(layout, umap(points, n_neighbors=10, min_dist=0.5))
+    np.testing.assert_array_equal(layout, umap(points, fuzzy_graph(*neighbor_graph(points, 10)), min_dist=0.5))
 
 
 def test_very_many_points_get_nearly_the_exact_neighbours(monkeypatch):

@@ -5,7 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 
-from oncoalign._core.linalg.umap import umap
+from oncoalign._core.linalg.neighbors import neighbor_graph
+from oncoalign._core.linalg.umap import fuzzy_graph, umap
 
 K = 10
 
@@ -22,7 +23,7 @@ def test_neighbors_are_kept_as_well_as_by_umap_learn(aligned):
 
     points = np.asarray(aligned.obsm["X_aligned"])
     layouts = [
-        umap(points, n_neighbors=K, min_dist=0.5),
+        umap(points, fuzzy_graph(*neighbor_graph(points, K)), min_dist=0.5),
         UMAP(n_neighbors=K, min_dist=0.5, random_state=0, n_jobs=1).fit_transform(points),
         points[:, :2],
     ]

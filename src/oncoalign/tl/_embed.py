@@ -100,7 +100,7 @@ def umap(
     graph = fuzzy_graph(indices, distances)
     in_space = aligned and has_space(cohort.data.uns.get(alignment, {}))
     drawn = graph.maximum(_links(cohort, space, cohort.modality(modality).obs_names)) if in_space else graph
-    layout = lay_out(points, n_neighbors=n_neighbors, min_dist=min_dist, seed=seed, graph=drawn)
+    layout = lay_out(points, drawn, min_dist=min_dist, seed=seed)
     params = {"n_neighbors": n_neighbors, "min_dist": min_dist, "seed": seed}
     save = partial(
         store, cohort, step, params=params | {"alignment": alignment if aligned else None}, modality=modality

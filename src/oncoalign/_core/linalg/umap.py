@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import curve_fit
 
-from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
+from oncoalign._core.linalg.neighbors import as_sparse
 from oncoalign._utils.compiled import kernel
 
 NEGATIVE_SAMPLES = 5
@@ -61,12 +61,9 @@ def _epoch(
                 layout[j, 1] -= dy
 
 
-def umap(
-    points: np.ndarray, *, n_neighbors: int, min_dist: float, seed: int = 0, graph: sparse.csr_array | None = None
-) -> np.ndarray:
+def umap(points: np.ndarray, graph: sparse.csr_array, *, min_dist: float, seed: int = 0) -> np.ndarray:
     """Lay out principal components in two dimensions, starting from the first two. `graph` is their fuzzy graph."""
-    n, rng = len(points), np.random.default_rng(seed)
-    edges = (fuzzy_graph(*neighbor_graph(points, n_neighbors, seed=seed)) if graph is None else graph).tocoo()
+    n, rng, edges = len(points), np.random.default_rng(seed), graph.tocoo()
     layout = np.array(points[:, :2], dtype=np.float64, order="C")
     layout = 10 * (layout - layout.min(axis=0)) / np.ptp(layout, axis=0) + rng.normal(scale=1e-4, size=(n, 2))
     layout, forces, order = layout.astype(np.float32), _forces(min_dist), rng.permutation(edges.nnz)
