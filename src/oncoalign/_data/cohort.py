@@ -5,9 +5,10 @@ Each method that returns a stored result refuses a stale one.
 
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,11 @@ from oncoalign._data.steps import Steps
 from oncoalign._utils.checks import check_unique
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import some
+from oncoalign._utils.memo import once
 from oncoalign._vocabulary import headers
 from oncoalign._vocabulary.labels import one_spelling
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:  # mudata ships no types, and a union with an untyped class accepts anything
 
@@ -87,7 +91,7 @@ class Cohort:
         self.started = time.perf_counter()
         check_unique(data.obs_names, "sample names", "the data")
         if isinstance(data, MuData):
-            _check_current(data)
+            once(data, "is current", lambda: _check_current(data))
         with quiet_mudata():
             self.data: Any = data.copy() if copy else data
         self.copied = copy
@@ -119,12 +123,12 @@ class Cohort:
         """What a function with a `copy` argument returns."""
         return self.data if self.copied else None
 
-    @property
+    @cached_property
     def tumors(self) -> pd.Index:
         """The tumors' names."""
         return self.names[self.is_tumor]
 
-    @property
+    @cached_property
     def models(self) -> pd.Index:
         """The models' names."""
         return self.names[~self.is_tumor]
@@ -133,6 +137,10 @@ class Cohort:
     def modalities(self) -> Mapping[str, AnnData]:
         """The modalities of a MuData; none for an AnnData."""
         return self.data.mod if isinstance(self.data, MuData) else {}
+
+    def once(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Answer a question about the data as :func:`~oncoalign._utils.memo.once` does. Do not edit the answer."""
+        return once(self.data, (question, self.batch_key, self.tumor_label), answer)
 
     def modality(self, name: str) -> AnnData:
         """Return the named modality of a MuData, or the AnnData itself."""
@@ -198,6 +206,9 @@ class Cohort:
         Labels that differ only in case, spaces or underscores take the tumors' spelling. Calls follow their labels.
         """
         column = self.column(name, check=check)
+        return self.once(("labels", name), lambda: self._as_labels(column, name))
+
+    def _as_labels(self, column: pd.Series, name: str) -> pd.Series:
         if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():  # a gap turns 1, 2, 3 into floats
             column = column.astype("Int64")
         text = column.astype(str).astype(object)

@@ -20,6 +20,10 @@ def _text(cohort: Cohort, column: str) -> pd.Series:
 
 def usual_names(cohort: Cohort) -> pd.Series:
     """Return each sample's usual name, or its name in the data where it has no other."""
+    return cohort.once("usual names", lambda: _usual_names(cohort))
+
+
+def _usual_names(cohort: Cohort) -> pd.Series:
     columns = [column for name in headers.USUAL_NAME if (column := cohort.find_column([name]))]
     names = pd.concat([*(_text(cohort, column) for column in columns), cohort.names.to_series().astype(object)])
     return names[~names.index.duplicated()].reindex(cohort.names).rename("name")

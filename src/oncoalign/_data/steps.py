@@ -82,6 +82,9 @@ class Steps:
 
     def stale(self, key: str) -> dict[str, str]:
         """Return the stale steps among this one and those that it rests on, earliest first, each with the reason."""
+        return self.cohort.once(("stale", key), lambda: self._stale(key))
+
+    def _stale(self, key: str) -> dict[str, str]:
         step, found = self.all.get(key, {}), dict[str, str]()
         for need in step.get("needs", ()):
             found |= self.stale(need)

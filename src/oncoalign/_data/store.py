@@ -16,6 +16,7 @@ from oncoalign._data.cohort import Cohort, quiet_mudata
 from oncoalign._data.storable import storable
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger
+from oncoalign._utils.memo import forget
 
 Entries = Mapping[str, Any] | None
 
@@ -144,6 +145,8 @@ def store(
     steps[key] = storable({"call": call, "slots": list(writes), "outcome": outcome, **entry})
     kinds = {"batch_key": cohort.batch_key, "tumor_label": cohort.tumor_label}
     data.uns[keys.REGISTRY] = {"version": __version__, **kinds, "steps": steps}
+    for part in parts.values():
+        forget(part)
     added = ", ".join(dict.fromkeys(slot.split("/", 1)[1] for slot in writes))
     logger.info("%s: done in %.1f s; added %s", key, time.perf_counter() - cohort.started, added)
     cohort.started = time.perf_counter()

@@ -1,6 +1,6 @@
-"""Check a large matrix once, while nothing can change it.
+"""Check and read the data once, while nothing can change it.
 
-Between two public calls a user may edit a matrix in place, so each call checks it anew. A command or a report makes
+Between two public calls a user may edit the data in place, so each call checks it anew. A command or a report makes
 dozens of calls with no user in between.
 """
 
@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_known: ContextVar[dict[Hashable, tuple[weakref.ref, Any]] | None] = ContextVar("known", default=None)
+_known: ContextVar[dict[int, tuple[weakref.ref, dict[Hashable, Any]]] | None] = ContextVar("known", default=None)
 
 
 @contextmanager
 def unchanged() -> Iterator[None]:
-    """Promise that no matrix is edited in place within this block."""
+    """Promise that within this block nothing is edited in place, unless :func:`forget` is told."""
     token = _known.set({} if (outer := _known.get()) is None else outer)
     try:
         yield
@@ -25,11 +25,18 @@ def unchanged() -> Iterator[None]:
         _known.reset(token)
 
 
-def once(matrix: Any, question: Hashable, answer: Callable[[], T]) -> T:
-    """Return `answer()`, which within :func:`unchanged` is worked out once for each matrix and question."""
+def once(subject: Any, question: Hashable, answer: Callable[[], T]) -> T:
+    """Return `answer()`, which within :func:`unchanged` is worked out once for each subject and question."""
     if (known := _known.get()) is None:
         return answer()
-    key = id(matrix), question
-    if key not in known or known[key][0]() is not matrix:  # a new object may get the address of a dead one
-        known[key] = weakref.ref(matrix), answer()
-    return known[key][1]
+    if id(subject) not in known or known[id(subject)][0]() is not subject:  # it may have the address of a dead one
+        known[id(subject)] = weakref.ref(subject), {}
+    answers = known[id(subject)][1]
+    if question not in answers:
+        answers[question] = answer()
+    return answers[question]
+
+
+def forget(subject: Any) -> None:
+    """Drop the answers about something that has been edited."""
+    (_known.get() or {}).pop(id(subject), None)

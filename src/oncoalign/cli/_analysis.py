@@ -46,6 +46,14 @@ def score(
 @unchanged()
 def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, report: bool, models: Where = None) -> None:
     """Write all outputs but the record."""
+    oa.io.write(mdata, folder / _names.RESULT, meanwhile=lambda: _describe(mdata, labels, folder, seed, report, models))
+    logger.info("made %s", _names.RESULT)
+    if mdata.uns["aligned"]["params"]["flavor"] is None:
+        oa.io.write(freeze(mdata), folder / _names.REFERENCE)
+        logger.info("made %s", _names.REFERENCE)
+
+
+def _describe(mdata: MuData, labels: Sequence[str], folder: Path, seed: int, report: bool, models: Where) -> None:
     title = "Simulated tumors and cell lines" if "simulated" in mdata.uns else None
     for name, table in tables(mdata, labels, seed, models):
         oa.io.write_table(table, folder / name)
@@ -57,11 +65,6 @@ def write(mdata: MuData, labels: Sequence[str], folder: Path, *, seed: int, repo
         groupby = None if columns == labels[:1] else columns
         oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)
         logger.info("made %s", _names.REPORT)
-    if mdata.uns["aligned"]["params"]["flavor"] is None:
-        oa.io.write(freeze(mdata), folder / _names.REFERENCE)
-        logger.info("made %s", _names.REFERENCE)
-    oa.io.write(mdata, folder / _names.RESULT)
-    logger.info("made %s", _names.RESULT)
 
 
 def draw_map(mdata: MuData | AnnData, color: str, title: str | None, path: Path) -> None:

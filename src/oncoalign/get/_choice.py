@@ -15,6 +15,7 @@ from oncoalign._data.similarities import read_scores
 from oncoalign._data.trust import Judge
 from oncoalign._utils.errors import InputError
 from oncoalign._utils.log import logger, some
+from oncoalign._utils.memo import once
 from oncoalign._utils.verdict_limits import FAIR, GOOD
 
 VERDICTS = ("good", "fair", "poor")
@@ -141,15 +142,20 @@ class Choice:
     def _model_annotation(self) -> pd.DataFrame:
         return annotation(self.cohort, self.models)
 
+    def _interval(self, selected: np.ndarray, models: pd.Index, n_boot: int, seed: int) -> np.ndarray:
+        rows = np.flatnonzero(selected)[np.argsort(self.tumors[selected])]  # by name, so that their order cannot matter
+        columns, settings = self.cohort.models.get_indexer(models), (self.model_error, n_boot, seed)
+        return once(
+            self.cohort.data.obsp[self.key],
+            (rows.tobytes(), columns.tobytes(), settings),
+            lambda: bootstrap_ranks(self.scores.summing(rows, columns), (len(rows), len(columns)), *settings),
+        )
+
     def ranking(self, selected: np.ndarray, rivals: GroupMeans, n_boot: int, seed: int) -> pd.DataFrame:
         """Return the whole table of :func:`oncoalign.get.rank_models`."""
         table = self.rank(selected)
         ranks = table["rank"].dropna()
-        by_name = np.flatnonzero(selected)[np.argsort(self.tumors[selected])]  # so that their order cannot matter
-        low = high = np.empty(0)
-        if len(ranks):
-            summed = self.scores.summing(by_name, self.cohort.models.get_indexer(ranks.index))
-            low, high = bootstrap_ranks(summed, (len(by_name), len(ranks)), self.model_error, n_boot, seed)
+        low, high = self._interval(selected, ranks.index, n_boot, seed) if len(ranks) else np.empty((2, 0))
         interval = pd.DataFrame({"rank_low": np.minimum(low, ranks), "rank_high": np.maximum(high, ranks)})
         rival = rivals.closest(self.models)
         parts = [

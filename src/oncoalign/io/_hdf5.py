@@ -45,12 +45,18 @@ class _PatientFile(io.FileIO):
             return 0
 
 
-def write_hdf5(data: MuData | AnnData, path: Path) -> None:
+def write_hdf5(data: MuData | AnnData, path: Path, meanwhile: Callable[[], object]) -> None:
     """Save an AnnData as h5ad, or a MuData as h5mu. A full disk is a plain OSError."""
+    for adata in [data] if isinstance(data, AnnData) else data.mod.values():
+        adata.strings_to_categoricals()
+        if adata.raw is not None:
+            adata.strings_to_categoricals(adata.raw.var)
     # Python raises KeyboardInterrupt in the main thread only, so in another it cannot cut a write short either.
     with _PatientFile(path, "w+") as file, ThreadPoolExecutor(1) as thread:
         try:
-            thread.submit(_fill, file, data).result()
+            filling = thread.submit(_fill, file, data)
+            meanwhile()
+            filling.result()
         except BaseException as error:  # noqa: BLE001
             file.error = file.error or error
     if file.error:
@@ -63,10 +69,6 @@ def _fill(file: _PatientFile, data: MuData | AnnData) -> None:
             write(*element, dataset_kwargs=dataset_kwargs)
 
     is_plain = isinstance(data, AnnData)
-    for adata in [data] if is_plain else data.mod.values():
-        adata.strings_to_categoricals()
-        if adata.raw is not None:
-            adata.strings_to_categoricals(adata.raw.var)
     # The format of HDF5 1.8 is the first whose attributes can list the names of over some 4,000 columns.
     with h5py.File(file, "w", libver="v108", userblock_size=0 if is_plain else MUDATA_HEADER_BYTES) as root:
         _keep_metadata(root)

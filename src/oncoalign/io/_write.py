@@ -1,5 +1,6 @@
 """Write results so that a failure never destroys an earlier file."""
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
@@ -21,7 +22,7 @@ OTHER_FORMATS = (
 )
 
 
-def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
+def write(data: MuData | AnnData, path: str | PathLike[str], *, meanwhile: Callable[[], object] | None = None) -> None:
     """Save a MuData or AnnData under a temporary name, then rename it.
 
     The objects' own `write` methods destroy an existing file when they fail; this leaves it whole.
@@ -32,6 +33,9 @@ def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
         The object to save.
     path
         A name that ends in `.h5mu` for a MuData, in `.h5ad` for an AnnData, or in `.zarr` for either.
+    meanwhile
+        Other work, which is called while the disk is busy with a large file. It may read `data`, but must not change
+        it. If it fails, nothing is saved.
 
     Examples
     --------
@@ -43,7 +47,7 @@ def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
     True
     """
     suffix = ".h5mu" if isinstance(data, MuData) else ".h5ad"
-    path = Path(path)
+    path, meanwhile = Path(path), meanwhile or (lambda: None)
     if path.suffix not in (suffix, ".zarr"):
         raise ValueError(f"Cannot save a {type(data).__name__} as {path.name!r}. End the name in {suffix} or .zarr.")
     if path.is_dir() and any(path.iterdir()) and not any((path / name).exists() for name in ("zarr.json", ".zgroup")):
@@ -51,8 +55,9 @@ def write(data: MuData | AnnData, path: str | PathLike[str]) -> None:
     with replacing(path) as temporary, quiet_mudata(), ad.settings.override(allow_write_nullable_strings=True):
         if path.suffix == ".zarr":
             data.write_zarr(str(temporary))
+            meanwhile()
         else:
-            write_hdf5(data, temporary)
+            write_hdf5(data, temporary, meanwhile)
 
 
 def _as_text(value: object) -> object:

@@ -148,7 +148,8 @@ def _anchor(points: np.ndarray, own: np.ndarray, is_tumor: np.ndarray) -> np.nda
 
 def _covered(points: np.ndarray, centres: np.ndarray, half: np.ndarray) -> np.ndarray:
     """Count the points (the last axis but one) in each box of these centres and half sizes."""
-    return (np.abs(points - centres) < half).all(axis=-1).sum(axis=-1)
+    across, up = (np.abs(points[..., i] - centres[..., i]) < half[..., i] for i in range(2))
+    return np.count_nonzero(across & up, axis=-1)
 
 
 def _groups(

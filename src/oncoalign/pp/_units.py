@@ -41,9 +41,11 @@ class _Summary(NamedTuple):
 
 
 def _row_summaries(block: np.ndarray, step: int) -> tuple[np.ndarray, ...]:
-    is_whole = ~(np.abs(block - np.rint(block)) > 0).any(axis=1)
     low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
-    return low, high, is_whole, np.nansum(block, axis=1, dtype=float), block[:, ::step]
+    has_fraction = any((np.abs(row - np.rint(row)) > 0).any() for row in block)
+    sums = block.sum(axis=1, dtype=float)
+    sums[np.isnan(sums)] = np.nansum(block[np.isnan(sums)], axis=1, dtype=float)
+    return low, high, np.full(len(block), not has_fraction), sums, block[:, ::step]
 
 
 def _summarize(adata: AnnData) -> _Summary:

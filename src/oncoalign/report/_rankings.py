@@ -36,12 +36,16 @@ VERDICT_RULE = {
 }
 
 
+def _best(scores: np.ndarray, k: int) -> np.ndarray:
+    costs = np.fmin(-scores, np.inf, order="C")  # NaN is the worst
+    best = np.argpartition(costs, k - 1, axis=1)[:, :k]
+    return np.take_along_axis(best, np.take_along_axis(costs, best, axis=1).argsort(axis=1), axis=1)
+
+
 def nearest(scores: np.ndarray, positions: np.ndarray) -> dict[str, Any]:
     """Pack each row's best columns, best first, as their `positions` among all samples and their scores."""
-    costs = np.nan_to_num(-scores, copy=False, nan=np.inf)
     k = min(N_NEAREST, scores.shape[1])
-    best = np.argpartition(costs, k - 1, axis=1)[:, :k]
-    best = np.take_along_axis(best, np.take_along_axis(costs, best, axis=1).argsort(axis=1), axis=1)
+    best = np.vstack([_best(part, k) for part in np.array_split(scores, 1 + scores.size // 2**20)])
     values = pack(np.take_along_axis(scores, best, axis=1), STEPS["similarity"])
     return {"k": k, "samples": pack(positions[best], 1), "scores": values}
 
@@ -103,13 +107,12 @@ def similarities(data: AnnData, groupings: Sequence[str]) -> tuple[list[dict[str
         if refusal and described and not described[0]["refusal"]:
             refusal = f"The {TITLES[key]} score gives no verdicts; look for those under the {TITLES[present[0]]} score."
         packed = {name: _grouping(table, data.obs[name], scores.columns, parts) for name, table in tables.items()}
-        by_model = np.ascontiguousarray(scores.to_numpy(dtype=np.float32).T)
         described.append(
             {
                 "title": TITLES[key],
                 "refusal": refusal,
                 "groupings": list(map(packed.get, groupings)),
-                "nearest": nearest(by_model, data.obs_names.get_indexer(scores.index)),
+                "nearest": nearest(scores.to_numpy(dtype=np.float32).T, data.obs_names.get_indexer(scores.index)),
                 **_for_selections(data, key, scores, judge, SCORE_BYTES / len(present)),
             }
         )

@@ -35,7 +35,7 @@ def bootstrap_ranks(
         totals = summed(counts.reshape(draws.shape))
         totals += n * error * rng.standard_normal(totals.shape, dtype=np.float32)
         np.put_along_axis(ranks[part], np.argsort(-totals, axis=1), np.arange(1, n_columns + 1), axis=1)
-    return np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest")
+    return np.sort(ranks, axis=0)[np.rint(np.array([0.025, 0.975]) * (n_boot - 1)).astype(int)]
 
 
 def greedy_panel(

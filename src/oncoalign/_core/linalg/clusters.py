@@ -1,11 +1,14 @@
 """Leiden clusters of a shared-nearest-neighbour graph, weighted and pruned as in Seurat."""
 
 import random
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
+from oncoalign._core.arrays.blocks import join, row_slices
+from oncoalign._core.arrays.threads import in_threads
 from oncoalign._core.linalg.neighbors import as_sparse, neighbor_graph
 
 Backend = Literal["igraph", "leidenalg"]
@@ -19,18 +22,26 @@ def shared_neighbor_graph(points: np.ndarray, k: int, *, seed: int = 0) -> spars
     """Weight each pair by the Jaccard index of their `k` nearest neighbours. Returns the strict upper triangle."""
     indices, _ = neighbor_graph(points, k, seed=seed)
     neighbors = as_sparse(indices, len(points))
-    shared = (neighbors @ neighbors.T).tocoo()
-    weights = shared.data.astype(np.float64) / (2 * indices.shape[1] - shared.data)
-    keep = (shared.row < shared.col) & (weights >= PRUNE_BELOW)
-    return sparse.coo_array((weights[keep], (shared.row[keep], shared.col[keep])), shape=shared.shape)
+    owners = neighbors.T.tocsr()
+
+    def edges(part: slice) -> tuple[np.ndarray, ...]:
+        shared = (neighbors[part] @ owners).tocoo()
+        rows, weights = shared.row + part.start, shared.data.astype(np.float64) / (2 * indices.shape[1] - shared.data)
+        keep = (rows < shared.col) & (weights >= PRUNE_BELOW)
+        return weights[keep], rows[keep], shared.col[keep]
+
+    weights, *ends = join(list(in_threads(edges, row_slices(len(points), 32 * k**2))))
+    return sparse.coo_array((weights, tuple(ends)), shape=neighbors.shape)
 
 
 def leiden(graph: sparse.coo_array, resolution: float, *, backend: Backend = "igraph", seed: int = 0) -> np.ndarray:
     """Maximise modularity on an upper-triangular graph, and return each node's community."""
     import igraph
 
-    network = igraph.Graph(n=graph.shape[0], edges=list(zip(graph.row.tolist(), graph.col.tolist(), strict=True)))
-    weights = graph.data.tolist()
+    edges = chain.from_iterable(
+        zip(graph.row[part].tolist(), graph.col[part].tolist(), strict=True) for part in row_slices(graph.nnz, 100)
+    )
+    network, weights = igraph.Graph(n=graph.shape[0], edges=edges), graph.data.tolist()
     if backend == "leidenalg":
         import leidenalg
 
