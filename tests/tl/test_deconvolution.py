@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.optimize import lsq_linear, nnls
 
 import oncoalign as oa
+from oncoalign._core.deconvolution import cancer_fraction, mixtures
 from oncoalign._core.linalg.quadratic import in_box, on_simplex
 
 TYPES = ["T cell", "fibroblast", "endothelium"]
@@ -78,6 +79,21 @@ def test_published_fit_names_its_components(planted, options):
         for name, truth in zip(TYPES, shares.T[1:], strict=True):
             assert np.corrcoef(tumors.obsm["proportions"][name], truth)[0, 1] > 0.98
     assert (np.diff(tumors.uns["proportions"]["rss"]) < 1e-8).all()
+
+
+def test_the_shortcuts_for_large_cohorts_give_the_same(planted, monkeypatch):
+    tumors, reference, _ = planted
+
+    def results():
+        found = oa.tl.deconvolve_methylation(tumors, reference, n_components=1, copy=True)
+        return found.obs["cancer_fraction"], oa.tl.choose_n_components(tumors, [3, 4], n_subsets=3)
+
+    plain = results()
+    monkeypatch.setattr(cancer_fraction, "MOST_SEARCHED", 20)
+    monkeypatch.setattr(mixtures, "MOST_READ_WHOLE", 20)
+    monkeypatch.setattr(mixtures, "N_AXES", 16)
+    for short, whole in zip(results(), plain, strict=True):
+        assert 0 < np.abs(short - whole).max(axis=None) < 0.01
 
 
 def test_too_many_components_are_unstable(planted):

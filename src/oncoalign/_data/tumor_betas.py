@@ -79,7 +79,7 @@ def variable_expression(cohort: Cohort, modality: str, names: pd.Index) -> pd.Da
     rows, present = tumors.subset(is_named), tumors.names[is_named]
     check_expression(rows, present, adata.var_names, "the tumors")
     genes = np.argsort(-moments(rows).variance, kind="stable")[:N_GENES]
-    return pd.DataFrame(rows.subset(columns=genes).dense(), index=present).loc[names[names.isin(present)]]
+    return pd.DataFrame(rows.subset(columns=genes).dense(), index=present, copy=False).loc[names[names.isin(present)]]
 
 
 def check_enough_tumors(n_tumors: int, n_components: int = 0) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from oncoalign import tl
 from oncoalign._core.choice.screen_transfer import Transferred
+from oncoalign._core.linalg.neighbors import as_sparse
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.gene_sets import GeneSets
@@ -128,9 +129,11 @@ def _related(ids: pd.Series, patients: pd.Series) -> pd.Series:
     """Give one number to all models that share a row of the screen, or a patient."""
     from scipy.sparse.csgraph import connected_components
 
-    codes = [pd.factorize(column)[0] for column in (ids, patients)]
-    linked = np.logical_or(*((code[:, None] == code) & (code >= 0) for code in codes))
-    return pd.Series(connected_components(linked, directed=False)[1], index=ids.index)
+    models, firsts = np.arange(len(ids)), []
+    for column in (ids, patients):  # each model is linked to the first that has its value
+        codes = pd.factorize(column)[0]
+        firsts.append(np.where(codes < 0, models, pd.Series(models).groupby(codes).transform("first")))
+    return pd.Series(connected_components(as_sparse(np.column_stack(firsts), len(ids)), directed=False)[1], ids.index)
 
 
 def _scores(measured: pd.DataFrame, tables: dict[str, np.ndarray]) -> pd.DataFrame:

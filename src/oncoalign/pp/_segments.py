@@ -1,12 +1,11 @@
 """Copy number segments to genes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from oncoalign._core.arrays.threads import in_threads
 from oncoalign._data.storable import text_index
 from oncoalign._utils.checks import check_fits
 from oncoalign._utils.log import logger, some
@@ -53,18 +52,16 @@ def segments_to_genes(segments: pd.DataFrame, genes: pd.DataFrame) -> AnnData:
     spans, values = _spans(segments, chromosomes), segments["value"].to_numpy(dtype=float)
     if not np.isfinite(values).all():
         raise ValueError("Some segments have an infinite value. Drop them, or clip their values.")
-    bounds, where = np.unique(_spans(placed, chromosomes).T, return_inverse=True)
-    starts, ends = where.reshape(2, -1)
-
-    def averages(own: np.ndarray) -> np.ndarray:
-        total, covered = (
-            np.bincount(gene_of, areas, len(names))
-            for areas in _integrals(spans[own], (values[own], np.ones(len(own))), bounds, starts, ends)
-        )
-        return (total / np.where(covered > 0.5, covered, np.nan)).astype(np.float32)
-
+    places = _spans(placed, chromosomes)
+    order = np.argsort(places[:, 0], kind="stable")
+    gene_of, (starts, ends) = gene_of[order], places[order].T.copy()
     by_sample = pd.Series(sample_of).groupby(sample_of).indices
-    matrix = np.stack(list(in_threads(averages, [by_sample[sample] for sample in range(len(samples))])))
+    matrix = np.empty((len(samples), len(names)), dtype=np.float32)
+    for sample, own in by_sample.items():
+        total, covered = (
+            np.bincount(gene_of, area, len(names)) for area in _areas(spans[own], values[own], starts, ends)
+        )
+        matrix[sample] = total / np.where(covered > 0.5, covered, np.nan)
 
     kept = ~np.isnan(matrix).all(axis=0)
     if not kept.any():
@@ -74,7 +71,7 @@ def segments_to_genes(segments: pd.DataFrame, genes: pd.DataFrame) -> AnnData:
         )
     logger.info("segments_to_genes: %s of %s genes are covered.", f"{kept.sum():,}", f"{genes['gene'].nunique():,}")
     obs, var = (pd.DataFrame(index=text_index(index).rename(None)) for index in (samples, names[kept]))
-    return AnnData(matrix[:, kept], obs=obs, var=var)
+    return AnnData(matrix if kept.all() else matrix.compress(kept, axis=1), obs=obs, var=var)
 
 
 def _tidy(table: pd.DataFrame, wanted: Mapping[str, Sequence[str]], what: str, reader: str) -> pd.DataFrame:
@@ -100,21 +97,22 @@ def _spans(table: pd.DataFrame, chromosomes: pd.Index) -> np.ndarray:
     return table[["start", "end"]].to_numpy(dtype=np.int64) + [0, 1] + offsets
 
 
-def _integrals(
-    spans: np.ndarray, curves: Sequence[np.ndarray], bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Yield, for each set of heights of the spans, the area from `bounds[starts]` to `bounds[ends]`.
+def _areas(spans: np.ndarray, heights: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> list[np.ndarray]:
+    """Return the area that spans of these heights, and of height 1, have from each start to its end.
 
-    The spans may overlap. `bounds` is sorted, so the few edges are looked up in it, and not the other way round.
+    The spans may overlap. `starts` is sorted, so the few edges are looked up in it, and not the other way round.
     """
     order = np.argsort(spans.ravel())
-    edges = spans.ravel()[order]
-    is_open = np.cumsum(np.tile([1, -1], len(spans))[order]) > 0
-    counts = np.diff(np.searchsorted(bounds, edges[1:]), prepend=0, append=len(bounds))
-    into = np.maximum(bounds - np.repeat(edges, counts), 0)
-    for heights in curves:
-        level = np.cumsum(np.outer(heights, [1, -1]).ravel()[order]) * is_open
-        before = np.repeat(np.concatenate([[0], np.cumsum(level[:-1] * np.diff(edges))]), counts)
-        within = np.repeat(level, counts) * into
-        # The two terms are differenced apart, so that a gene inside one segment gets exactly that segment's value.
-        yield (before[ends] - before[starts]) + (within[ends] - within[starts])
+    edges, signs = np.r_[0, spans.ravel()[order]], 1 - 2 * (order % 2)
+    depth = np.r_[0, np.cumsum(signs)]
+    counts = np.diff(np.searchsorted(starts, edges[1:]), prepend=0, append=len(starts))
+    # Most genes lie between two edges. Only the others need the running area.
+    cut = np.flatnonzero(ends > np.repeat(np.r_[edges[1:], np.iinfo(np.int64).max], counts))
+    bounds = np.array([starts[cut], ends[cut]])
+    steps, lengths, areas = np.searchsorted(edges[1:], bounds, "right"), (ends - starts).astype(float), []
+    for level in (np.r_[0, np.cumsum(signs * heights[order // 2])] * (depth > 0), depth.astype(float)):
+        before = np.r_[0, np.cumsum(level[:-1] * np.diff(edges))][steps]
+        within = level[steps] * (bounds - edges[steps])
+        areas.append(np.repeat(level, counts) * lengths)
+        areas[-1][cut] = (before[1] - before[0]) + (within[1] - within[0])
+    return areas

@@ -4,6 +4,7 @@ from typing import cast
 
 import numpy as np
 
+from oncoalign._core.alignment.breadth import evenly
 from oncoalign._core.deconvolution.mixtures import VARIANCE_FLOOR, Mixture, fit_profiles, fit_proportions
 from oncoalign._core.linalg.quadratic import on_simplex
 
@@ -15,6 +16,8 @@ ERROR_PER_MISFIT = 0.3
 LEAST_DISTANCE = 0.75
 MOST_CANCER_COMPONENTS = 3
 TUMORS_PER_COMPONENT = 5
+#: In a larger cohort, this many tumors settle the number of components and their start.
+MOST_SEARCHED = 2000
 #: The fit stops when a round changes the proportions by no more than this, on average.
 TOLERANCE = 2e-5
 #: Each round starts from profiles that are carried on by this share of their last step, which saves rounds.
@@ -89,7 +92,16 @@ def with_known_normals(betas: np.ndarray, normals: np.ndarray, k: int | None, ma
     Without `k`, components are added while all stay far from the normal cells. One that comes close is only making up
     for the reference's errors, and would count normal cells as cancer.
     """
-    least_normal = betas[np.argsort(-_from_normal(betas, normals), kind="stable")[: max(k or 1, len(betas) // 2)]]
+    order = np.argsort(-_from_normal(betas, normals), kind="stable")
+    if len(betas) <= MOST_SEARCHED:
+        return _moved_out(betas, _search(betas, order, normals, k, max_iter), normals)
+    start = _search(betas[order[evenly(len(order), MOST_SEARCHED)]], np.arange(MOST_SEARCHED), normals, k, max_iter)
+    return _moved_out(betas, _fit_weighted(betas, start.profiles[: -len(normals)], normals, max_iter), normals)
+
+
+def _search(betas: np.ndarray, order: np.ndarray, normals: np.ndarray, k: int | None, max_iter: int) -> Mixture:
+    """Fit from the least normal half of the tumors, which come first in `order`."""
+    least_normal = betas[order[: max(k or 1, len(betas) // 2)]]
     best = _fit_weighted(betas, _distinct_groups(least_normal, k or 1), normals, max_iter)
     if k is None:
         least = LEAST_DISTANCE * _from_normal(best.profiles[:1], normals)[0]
@@ -98,7 +110,7 @@ def with_known_normals(betas: np.ndarray, normals: np.ndarray, k: int | None, ma
             if _from_normal(fit.profiles[:more], normals).min() < least:
                 break
             best = fit
-    return _moved_out(betas, best, normals)
+    return best
 
 
 def standard_errors(betas: np.ndarray, fit: Mixture, n_cancer: int) -> np.ndarray:

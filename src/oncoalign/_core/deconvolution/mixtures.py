@@ -1,19 +1,22 @@
 """Factor samples into proportions on the simplex times profiles within bounds, by alternating least squares."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oncoalign._core.arrays.blocks import Rows, row_slices
 from oncoalign._core.arrays.threads import in_threads
 from oncoalign._core.linalg.correlation import unit_rows
+from oncoalign._core.linalg.pca import pca
 from oncoalign._core.linalg.quadratic import in_box, on_simplex
 from oncoalign._core.multiomic.differential import linear
 from oncoalign._core.stats.moments import filled
 
 #: The share of the samples in each subset of the stability test.
 SUBSET_SHARE = 0.8
+#: In a larger cohort the stability test reads only this many principal components. With 50, results changed.
+MOST_READ_WHOLE, N_AXES = 2000, 80
 #: Added to each feature's residual variance, as a share of the mean one, so that no feature takes all the weight.
 VARIANCE_FLOOR = 0.1
 
@@ -52,19 +55,20 @@ def fit_profiles(
 
 
 def alternate(
-    betas: np.ndarray, proportions: np.ndarray, *, max_iter: int, tol: float, momentum: float = 0.0
+    betas: np.ndarray, proportions: np.ndarray, *, max_iter: int, tol: float, momentum: float = 0.0, sketch: Any = None
 ) -> Mixture:
     """Fit profiles to the given proportions, then both in turn, until a round gains at most `tol`.
 
     With `momentum`, each round starts from profiles carried on in their last direction, which reaches the optimum in
-    far fewer rounds. A round that overshoots is followed by a plain one.
+    far fewer rounds. A round that overshoots is followed by a plain one. A `sketch` is multiplied in place of `betas`.
     """
+    sketch = betas if sketch is None else sketch
     profiles = ahead = fit_profiles(proportions, proportions.T @ betas)
     rss = [_rss(betas, proportions, profiles)]
     total = float(np.vdot(betas, betas))
     for _ in range(max_iter):
-        proportions = fit_proportions(betas, ahead, start=proportions)
-        products = proportions.T @ betas
+        proportions = fit_proportions(sketch, ahead, start=proportions)
+        products = proportions.T @ sketch
         last, profiles = profiles, fit_profiles(proportions, products, start=profiles)
         if tol > 1e-11 * total:  # the expanded square spares a pass, but its round-off would pass for a smaller gain
             rss.append(total + float(np.vdot(profiles, proportions.T @ proportions @ profiles - 2 * products)))
@@ -100,6 +104,8 @@ def match(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def stability(betas: np.ndarray, k: int, n_subsets: int, seed: int) -> tuple[float, float]:
     """Fit random subsets, and return the lowest correlation of matched proportions, and of matched profiles."""
+    from scipy.sparse.linalg import aslinearoperator
+
     rng = np.random.default_rng([seed, k])
     tol = 1e-7 * betas.var(axis=0).sum() * len(betas)
     starts = []
@@ -107,8 +113,14 @@ def stability(betas: np.ndarray, k: int, n_subsets: int, seed: int) -> tuple[flo
         inside = rng.permutation(len(betas)) < round(SUBSET_SHARE * len(betas))
         starts.append((inside, random_proportions(rng, int(inside.sum()), k)))
 
+    axes = pca(Rows(betas), max(N_AXES, 4 * k), n_iter=2) if len(betas) > MOST_READ_WHOLE else None
+
     def fit(start: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, Mixture]:
-        return start[0], alternate(betas[start[0]], start[1], max_iter=800, tol=tol, momentum=0.9)
+        inside, sketch = start[0], None
+        if axes is not None:
+            left, right = np.insert(axes.scores[inside], 0, 1, axis=1), np.vstack([axes.mean, axes.components.T])
+            sketch = aslinearoperator(left) @ aslinearoperator(right)
+        return inside, alternate(betas[inside], start[1], max_iter=800, tol=tol, momentum=0.9, sketch=sketch)
 
     fits = list(in_threads(fit, starts))
     lowest = []

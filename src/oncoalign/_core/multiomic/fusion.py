@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from oncoalign._core.alignment.breadth import directions
-
 #: A modality's weight, beside expression's 1, is this many times its agreement with expression, within these limits.
 GAIN, LEAST_WEIGHT, MOST_WEIGHT = 2.0, 0.1, 1.0
 #: Agreement counts from this many standard errors of chance.
@@ -21,8 +19,9 @@ def tracking(profiles: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return, for each gene, the direction in the alignment's space that it follows, as long as it follows it well."""
     if len(points) < 2:
         return np.zeros((profiles.shape[1], points.shape[1]), dtype=np.float32)
-    centred = points - points.mean(axis=0)
-    return directions((profiles - profiles.mean(axis=0)).T) @ centred / max(float(np.linalg.norm(centred)), 1e-6)
+    centred, deviations = points - points.mean(axis=0), profiles - profiles.mean(axis=0)
+    lengths = np.maximum(np.sqrt(np.einsum("ij,ij->j", deviations, deviations)), 1e-20)
+    return deviations.T @ centred / lengths[:, None] / max(float(np.linalg.norm(centred)), 1e-6)
 
 
 def gene_evidence(in_tumors: np.ndarray, in_models: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from oncoalign._core.alignment.breadth import evenly
-from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.arrays.blocks import Rows, row_slices
 from oncoalign._core.multiomic import fusion, profiles
 from oncoalign._core.multiomic.omics import METH, RNA, Measured, Omic, Scores, in_block
 from oncoalign._core.multiomic.pools import Pools
@@ -117,28 +117,31 @@ class PooledScore:
             names = own.names, self.omics[role].models.names
             centred, fit = self._prepare(modality, own)
             left, right = (modality.weighted(side, fit["genes"]["weight"]) for side in centred)
-            scores = left @ modality.pools.pooled(right).T + modality.shared(*names)
+            scores = left @ modality.pools.pooled(right).T
+            scores += modality.shared(*names)
             fit["genes"]["average_model"] = right.mean(axis=0)
             fit["tumors"]["mean"] = means = scores.mean(axis=1)
-            parts[role], terms[role] = (
-                in_block(x, names, tumors, self.models) for x in (scores, scores - means[:, None])
-            )
-            fit["spread"] = max(float(np.sqrt(np.nanmean(np.square(terms[role])))), 1e-4)
+            parts[role] = in_block(scores, names, tumors, self.models)
+            scores -= means[:, None]
+            terms[role] = in_block(scores, names, tumors, self.models)
+            fit["spread"] = max(float(np.sqrt(np.vecdot(scores, scores).sum(dtype=float) / scores.size)), 1e-4)
             fit["agreement"] = fit["slope"] = 1.0
             if (lead := next(iter(parts))) != role:
                 leading = pd.DataFrame(terms[lead], tumors, self.models, copy=False)
                 fit["agreement"] = _agreement(modality, centred, names, leading)
-                fit["slope"] = _slope(terms[role] / fit["spread"], terms[lead])
+                fit["slope"] = _slope(terms[role], terms[lead])
             fitted = 1.0 if role == lead else fusion.weight_of(fit["agreement"])
             fits[role] = fit | {"weight": self.priors.modality_weights.get(role, fitted)}
         if not parts:
             return Scores(np.full((len(tumors), len(self.models)), np.nan, dtype=np.float32), {}, {})
 
         terms[lead] = parts[lead]
-        present = {role: ~np.isnan(term) for role, term in terms.items()}
-        total = _baselines(fits[lead], tumors)[:, None] * ~present[lead]
-        for role, factor in fusion.factors(fits, lead, present).items():
-            total += factor * np.where(present[role], terms[role], np.float32(0))
+        total, baselines = np.empty_like(terms[lead]), _baselines(fits[lead], tumors)
+        for part in row_slices(len(total), total[0].nbytes, 2**18):  # in blocks that stay in cache
+            present = {role: ~np.isnan(term[part]) for role, term in terms.items()}
+            total[part] = baselines[part, None] * ~present[lead]
+            for role, factor in fusion.factors(fits, lead, present).items():
+                total[part] += factor * np.where(present[role], terms[role][part], np.float32(0))
         return Scores(total, parts, {"lead": lead, "modalities": fits})
 
     def _prepare(self, modality: Modality, tumors: Measured) -> tuple[list[np.ndarray], dict[str, Any]]:
@@ -172,11 +175,16 @@ def _agreement(
     return fusion.agreement(sides[0] @ modality.pools.pooled(sides[1]).T, leading.loc[picked[0], picked[1]].to_numpy())
 
 
-def _slope(standard: np.ndarray, leading: np.ndarray) -> float:
+def _slope(scores: np.ndarray, leading: np.ndarray) -> float:
     """Return the correlation with the leading scores, over the pairs that have both."""
-    both = ~np.isnan(standard + leading)
-    one, other = standard[both], leading[both]
-    return max(float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1e-12)), fusion.LEAST_SLOPE)
+    product, *squares = Rows(scores).sum(_paired_sums, per_row=[leading])
+    return max(float(product / max(np.sqrt(np.prod(squares)), 1e-12)), fusion.LEAST_SLOPE)
+
+
+def _paired_sums(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    both = ~np.isnan(one + other)
+    one, other = one[both], other[both]
+    return np.array([one @ other, one @ one, other @ other], dtype=np.float64)
 
 
 def _baselines(leading: Mapping[str, Any], tumors: pd.Index) -> np.ndarray:

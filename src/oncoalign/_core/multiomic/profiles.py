@@ -8,6 +8,7 @@ import pandas as pd
 
 from oncoalign._core.alignment.breadth import directions, evenly
 from oncoalign._core.alignment.studies import N_GENES
+from oncoalign._core.arrays.blocks import row_slices
 from oncoalign._core.linalg.correlation import unit_rows_or_zero
 from oncoalign._core.multiomic.omics import CNA, MUT, Measured, Omic
 from oncoalign._core.stats.moments import filled, moments
@@ -106,7 +107,8 @@ def normal_effect(profiles: np.ndarray, cancer_fractions: np.ndarray) -> tuple[d
 def purified(profiles: np.ndarray, tumors: pd.DataFrame, genes: pd.DataFrame) -> np.ndarray:
     """Bring each tumor to the usual share of normal cells, and undo its dilution. This overwrites `profiles`."""
     if tumors["excess"].any():
-        profiles -= genes["mean"].to_numpy() + np.outer(tumors["excess"], genes["slope"])
-        profiles *= tumors[["gain"]].to_numpy()
-        profiles += genes["mean"].to_numpy()
+        mean, slope = (genes[name].to_numpy(profiles.dtype) for name in ("mean", "slope"))
+        excess, gain = (tumors[[name]].to_numpy(profiles.dtype) for name in ("excess", "gain"))
+        for part in row_slices(len(profiles), profiles[0].nbytes, 2**19):  # in blocks that stay in cache
+            profiles[part] = mean + gain[part] * (profiles[part] - mean - excess[part] * slope)
     return profiles

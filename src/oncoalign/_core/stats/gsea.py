@@ -1,12 +1,14 @@
 """Preranked gene set enrichment, with each permutation shared by all set sizes as in fgsea (Sergushichev 2016)."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numba
 import numpy as np
 
-from oncoalign._core.arrays.blocks import row_slices
+from oncoalign._core.arrays.blocks import add, row_slices
+from oncoalign._core.arrays.threads import in_threads
 from oncoalign._utils.compiled import kernel
 from oncoalign._utils.log import progress
 
@@ -27,15 +29,18 @@ def enrichment(weights: np.ndarray, sets: Sequence[np.ndarray], n_permutations: 
     sizes, size_of = np.unique([len(places) for places in sets], return_inverse=True)
     # Each set is judged by the random scores of its own sign: the positive ones come first, then the negated.
     null_of = size_of + len(sizes) * (score < 0)
-    n_same_sign, sums, n_extreme = np.zeros(2 * len(sizes)), np.zeros(2 * len(sizes)), np.zeros(len(sets))
-    rng = np.random.default_rng(seed)
-    for part in progress(row_slices(n_permutations, 8 * max(len(sets), sizes[-1])), "Permuting genes"):
+    parts = row_slices(n_permutations, 8 * max(len(sets), sizes[-1]))
+
+    def permute(number: int) -> tuple[np.ndarray, ...]:
+        rng, part = np.random.default_rng([seed, number]), parts[number]
         draws = _draw(rng, len(weights), part.stop - part.start, sizes[-1])
         null = _null_scores(weights, draws, np.argsort(draws, axis=1), sizes)
         null = np.concatenate([null, -null])
-        n_same_sign += np.count_nonzero(null >= 0, axis=1)
-        sums += np.maximum(null, 0).sum(axis=1)
-        n_extreme += np.count_nonzero(null[null_of] >= np.abs(score)[:, None] - 1e-12, axis=1)
+        n_extreme = np.count_nonzero(null[null_of] >= np.abs(score)[:, None] - 1e-12, axis=1)
+        return np.count_nonzero(null >= 0, axis=1), np.maximum(null, 0).sum(axis=1), n_extreme
+
+    counts = progress(in_threads(permute, range(len(parts))), "Permuting genes", len(parts))
+    n_same_sign, sums, n_extreme = reduce(add, counts)
     normalized = score * n_same_sign[null_of] / np.where(sums > 0, sums, np.nan)[null_of]
     return Enrichment(score, normalized, (n_extreme + 1) / (n_same_sign[null_of] + 1), edges)
 
@@ -59,7 +64,7 @@ def _draw(rng: np.random.Generator, n_genes: int, n_draws: int, size: int) -> np
     return np.ascontiguousarray(shuffles[:, : per_shuffle * size].reshape(-1, size)[:n_draws])
 
 
-@kernel(error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _null_scores(weights: np.ndarray, draws: np.ndarray, orders: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Score the first `size` genes of each draw, for every size; `orders`, which sorts each draw, is used up.
 

@@ -34,10 +34,12 @@ def power_sums(block: np.ndarray, members: sparse.csr_array | None = None) -> np
 
 
 def _measured_sums(block: np.ndarray) -> np.ndarray:
-    known = filled(block, 0.0)
-    count = np.full(block.shape[1], len(block)) if known is block else len(block) - np.isnan(block).sum(axis=0)
-    outside = known.min(axis=0, initial=0) < -ROUND_OFF, known.max(axis=0, initial=0) > 1 + ROUND_OFF
-    return np.vstack([count, power_sums(known), *outside])
+    known, count = block, np.full(block.shape[1], len(block))
+    if np.isnan(low := block.min(initial=0)):
+        known, count = filled(block, 0.0), count - np.isnan(block).sum(axis=0)
+        low = known.min()
+    outside = np.broadcast_to([[low < -ROUND_OFF], [known.max(initial=0) > 1 + ROUND_OFF]], (2, len(count)))
+    return np.vstack([count, power_sums(known), outside])
 
 
 def moments(rows: Rows) -> Moments:
