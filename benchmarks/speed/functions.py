@@ -1,8 +1,8 @@
 """Time every public function that computes: its first call in a process, and its second.
 
-Name the cohorts: tiny, real (the size of the TCGA and GDSC pair), paper. The first call includes imports and numba's
-compilation into an empty cache. Readers, the report, the commands and the published
-multi-omic score have scripts of their own.
+Name the cohorts: tiny, real (the size of the TCGA and GDSC pair), paper, tenfold (ten times the real pair's tumors and
+models). The first call includes imports and numba's compilation into an empty cache. Readers, the commands and the
+published multi-omic score have scripts of their own.
 """
 
 import sys
@@ -19,6 +19,7 @@ SIZES = {
     "tiny": {"n_tumors": 120, "n_models": 40, "n_genes": 500},
     "real": {"n_tumors": 1695, "n_models": 973, "n_genes": 6033},
     "paper": PAPER_SIZE,
+    "tenfold": {"n_tumors": 16_950, "n_models": 9730, "n_genes": 6033},
 }
 
 
@@ -27,8 +28,10 @@ def alignment_workload(mdata, folder):
     rna = mdata["rna"]
     sides = {kind: rna[rna.obs["kind"] == kind].copy() for kind in ("tumor", "cell_line")}
     query, kept = sides["tumor"][:100].copy(), {}
+    studies = [sides["tumor"][start::10].copy() for start in range(10)]
     return {
         "pp.combine": lambda: oa.pp.combine(**sides),
+        "pp.combine, tl.align (ten studies)": lambda: oa.tl.align(oa.pp.combine(**sides | {"tumor": studies})),
         "tl.cluster_kinds": lambda: oa.tl.cluster_kinds(mdata),
         "tl.select_genes": lambda: oa.tl.select_genes(mdata),
         "tl.cpca": lambda: oa.tl.cpca(mdata),
@@ -44,12 +47,17 @@ def alignment_workload(mdata, folder):
         "tl.model_rich_clusters": lambda: oa.tl.model_rich_clusters(mdata),
         "tl.build_reference": lambda: kept.update(reference=oa.tl.build_reference(mdata, labels="lineage")),
         "tl.project (100 samples)": lambda: oa.tl.project(query, kept["reference"]),
+        "get.cohort": lambda: oa.get.cohort(query),
+        "get.rank_models (projected)": lambda: oa.get.rank_models(query),
+        "get.rank_models (reference)": lambda: oa.get.rank_models(kept["reference"], {"lineage": "sim_01"}),
+        "metrics.trust": lambda: oa.metrics.trust(mdata),
         "get.projected_similarity": lambda: oa.get.projected_similarity(query),
         "get.similarity": lambda: oa.get.similarity(mdata),
         "get.calls": lambda: oa.get.calls(mdata, "lineage"),
         "get.discordant_models": lambda: oa.get.discordant_models(mdata, "lineage"),
         "get.model_rich_clusters": lambda: oa.get.model_rich_clusters(mdata, "lineage"),
         "get.rank_groups": lambda: oa.get.rank_groups(mdata, "subtype"),
+        "report.write": lambda: oa.report.write(mdata, f"{folder}/report.html"),
         "io.write": lambda: oa.io.write(mdata, f"{folder}/result.h5mu"),
         "io.write_table": lambda: oa.io.write_table(mdata.obs, f"{folder}/obs.csv"),
     }

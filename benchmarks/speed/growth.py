@@ -1,12 +1,13 @@
 """How time and memory grow with the cohort and its shape, and the size from which pynndescent wins."""
 
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchmarks.common import PAPER_SIZE, in_own_process, peak_gb, seconds, simulated_sides
+from benchmarks.common import PAPER_SIZE, in_own_process, seconds, simulated_sides
 from benchmarks.speed.alignment import ours
 from benchmarks.tables import markdown
 from oncoalign._core.linalg import neighbors
@@ -19,13 +20,16 @@ def measure(n_tumors, n_models, n_genes, form="float32"):
     sides = simulated_sides(n_tumors=n_tumors, n_models=n_models, n_genes=n_genes)
     for side in sides:
         side.X = FORMS[form](side.X)
-    return n_tumors, n_models, n_genes, form, seconds(lambda: ours(*sides)), peak_gb()
+    took = seconds(lambda: ours(*sides), 2)
+    tracemalloc.start()
+    ours(*sides)
+    return n_tumors, n_models, n_genes, form, took, tracemalloc.get_traced_memory()[1] / 1e9
 
 
 def shapes():
     cases = [(n, 1249, 8000) for n in (12_236, 122_360)] + [(200, 20_000, 19_188), (3000, 500, 60_000)]
-    cases += [(*PAPER_SIZE.values(), form) for form in list(FORMS)[1:]]
-    columns = ["tumors", "models", "genes", "input", "seconds", "peak GB"]
+    cases += [(*PAPER_SIZE.values(), form) for form in FORMS]
+    columns = ["tumors", "models", "genes", "input", "seconds", "GB beyond the input"]
     table = pd.DataFrame([in_own_process(measure, *case) for case in cases], columns=columns)
     markdown("Shapes", table.set_index("tumors"), digits=1)
 
