@@ -172,15 +172,21 @@ def test_each_file_is_a_study(cohort, run, refused):
     tumors, lines = side(cohort, "rna", "tumor"), side(cohort, "rna", "cell_line")
     for name, part in {"t1": tumors[:50], "t2": tumors[50:], "a": lines[:12], "b": lines[12:]}.items():
         part.to_csv(f"{name}.csv", index_label="ModelID")
-    files = "run --tumors t1.csv t2.csv --models a.csv b.csv --no-report --out out"
+    files = "run --tumors t1.csv t2.csv --models a.csv b.csv --out out"
     assert "Merge the two" in refused(f"{files} --model-cna line_cna.csv line_cna.csv")
-    run(f"{files} {SHEETS} {OMICS}")
+    assert run(f"{files} {SHEETS} {OMICS}").out.count("checked the alignment") == 1
+    assert '"groupings": ["lineage", "subtype", "study"]' in Path("out/report.html").read_text(encoding="utf-8")
     studies = table("out/samples.csv")["study"]
     assert list(studies[tumors.index]) == ["t1.csv"] * 50 + ["t2.csv"] * 40
     assert list(studies[lines.index]) == ["a.csv"] * 12 + ["b.csv"] * 12
     for name in ("rankings", "model_gaps"):
         assert set(pd.read_csv(f"out/{name}.csv").query("label == 'study'")["group"]) == {"t1.csv", "t2.csv"}
     assert mudata.read_h5mu("out/result.h5mu")["cna"].n_obs == cohort["cna"].n_obs
+
+
+def test_a_warning_names_the_option_for_its_own_file(cohort, run):
+    side(cohort, "rna", "cell_line").T.assign(p_value=0.5).to_csv("tested.csv", index_label="gene")
+    assert "--skip-column tested.csv=gene" in run(RUN.replace("lines.csv", "tested.csv")).err
 
 
 def test_kinds_come_from_the_option_or_the_column(cohort, run):

@@ -134,3 +134,15 @@ def test_a_table_is_what_its_name_says(tmp_path):
     for name, separator in (("x.csv", ","), ("x.TSV", "\t"), ("x.tsv.gz", "\t"), ("x.txt", ",")):
         oa.io.write_table(table, tmp_path / name)
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name, sep=separator), table)
+
+
+@pytest.mark.parametrize("name", ["x.h5mu", "x.zarr"])
+def test_other_work_runs_meanwhile_and_its_failure_saves_nothing(name, tmp_path):
+    mdata, done = oa.datasets.simulate(n_tumors=40, n_models=12, n_genes=150), []
+    with pytest.raises(ZeroDivisionError):
+        oa.io.write(mdata, tmp_path / name, meanwhile=lambda: 1 / 0)
+    assert not any(tmp_path.iterdir())
+    oa.io.write(mdata, tmp_path / name, meanwhile=lambda: done.append((tmp_path / name).exists()))
+    assert done == [False]
+    read = mudata.read_zarr if name.endswith("zarr") else mudata.read_h5mu
+    np.testing.assert_array_equal(read(str(tmp_path / name))["rna"].X, mdata["rna"].X)

@@ -24,3 +24,14 @@ def test_an_edit_after_a_report_is_seen(tmp_path):
     mdata["rna"].X[0, 0] += 1
     with pytest.raises(ValueError, match="out of date"):
         oa.get.similarity(mdata)
+
+
+def test_a_step_within_the_block_outdates_what_was_known():
+    mdata = oa.datasets.simulate(n_tumors=80, n_models=30, n_genes=300, modalities=["rna"])
+    with unchanged():
+        oa.tl.align(mdata)
+        oa.tl.similarity(mdata)
+        oa.get.similarity(mdata)
+        oa.tl.align(mdata, n_pcs=5)
+        with pytest.raises(ValueError, match="out of date"):
+            oa.get.similarity(mdata)

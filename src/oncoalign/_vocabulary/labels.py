@@ -40,7 +40,7 @@ def warn_if_few_meet(name: str, labels: pd.Series, is_tumor: np.ndarray) -> None
     if len(a) and len(b) and max(a.isin(b).mean(), b.isin(a).mean()) < FEW_MEET:
         logger.warning(
             "Hardly any label in column %r is on both sides: the tumors have %s, and the models %s. If these mean the "
-            "same, spell them alike; until then, calls will seem to contradict the labels.",
+            "same, spell them alike, or calls will seem to contradict the labels. If they are other cancers, go on.",
             name,
             *(some(side.value_counts().index, 4) for side in (a, b)),
         )

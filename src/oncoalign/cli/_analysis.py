@@ -61,8 +61,7 @@ def _describe(mdata: MuData, labels: Sequence[str], folder: Path, seed: int, rep
     draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
     write_methods(folder / _names.METHODS, mdata, labels, seed, models)
     if report:
-        columns = groupings(mdata, labels)
-        groupby = None if columns == labels[:1] else columns
+        groupby = groupings(mdata, [*labels, *["subtype"] * (len(labels) < 2 and "subtype" in mdata.obs)])
         oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)
         logger.info("made %s", _names.REPORT)
 

@@ -26,10 +26,12 @@ class _Console(logging.Handler):
         super().__init__(logging.WARNING if quiet else logging.INFO)
         self.started = time.perf_counter()
         self.warnings: list[str] = []
+        self.steps: set[object] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         if isinstance(record.args, tuple) and str(record.msg).startswith("%s: done in"):
-            text = step_done(str(record.args[0])) or ""
+            text = "" if (step := record.args[0]) in self.steps else step_done(str(step)) or ""
+            self.steps.add(step)
         else:
             text = re.sub(FUNCTION_NAME, "", record.msg) % record.args if record.args else worded(record.msg)
         text = " ".join(text.split())

@@ -12,17 +12,20 @@ from anndata import AnnData
 
 import oncoalign as oa
 from oncoalign.cli._console import logger
-from oncoalign.cli._wording import worded
+from oncoalign.cli._wording import reading, worded
 
 
 @contextmanager
 def about(path: Path) -> Iterator[None]:
-    """Make an error name the file, and the options for that file."""
+    """Make an error name the file, and errors and warnings name the options for that file."""
+    token = reading.set(path)
     try:
         yield
     except ValueError as error:
-        message = worded(error, path)
+        message = worded(error)
         raise ValueError(message if str(path) in message else f"{path}: {message}") from error
+    finally:
+        reading.reset(token)
 
 
 def has_probes(table: AnnData) -> bool:

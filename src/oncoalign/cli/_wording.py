@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 
@@ -60,20 +61,24 @@ STEPS = {
 }
 
 
+#: The file that is being read, which an error or a warning is then about.
+reading: ContextVar[Path | None] = ContextVar("reading", default=None)
+
+
 def step_done(key: str) -> str | None:
     """Say in a user's words that the step of this key has run."""
     return f"called each model's {key.removesuffix('_pred')}" if key.endswith("_pred") else STEPS.get(key)
 
 
-def worded(message: object, path: Path | None = None) -> str:
-    """Return the text of an error or a warning. `path` is the file that it is about."""
+def worded(message: object) -> str:
+    """Return the text of an error or a warning."""
     if isinstance(message, MemoryError) and message.args and isinstance(message.args[0], InputError):
         message = message.args[0]
     if not isinstance(message, InputError) or "{}" not in message.cure:
         return str(message)
     if not (option := OPTIONS.get((message.argument or "").partition("(")[0])):
         return message.cause
-    file, value = str(path or "FILE"), "VALUE" if message.value is None else str(message.value)
+    file, value = str(reading.get() or "FILE"), "VALUE" if message.value is None else str(message.value)
     return message.worded(option.format(file=shlex.quote(file), value=shlex.quote(value)))
 
 

@@ -164,9 +164,8 @@ def leiden(
     check_clustering(n_neighbors, resolution, backend)
     cohort = Cohort(data, batch_key, tumor_label, copy=copy)
     step = claim(cohort, key_added, leiden, locals(), obs=[key_added])
-    points, space = _for_neighbors(cohort, alignment), keys.embedding(alignment)
-    codes = clusters.cluster(points.to_numpy(), k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
-    found = pd.Series(pd.Categorical.from_codes(codes, text_index(range(codes.max() + 1))), index=points.index)
+    space = keys.embedding(alignment)
+    found = joint_clusters(cohort, alignment, n_neighbors, resolution, backend, seed)
     params = {
         "n_neighbors": n_neighbors,
         "resolution": resolution,
@@ -176,6 +175,20 @@ def leiden(
     }
     store(cohort, step, params=params, needs=cohort.steps.writers("obsm", space), obs={key_added: found})
     return cohort.result
+
+
+def joint_clusters(
+    cohort: Cohort,
+    alignment: str,
+    n_neighbors: int = N_NEIGHBORS,
+    resolution: float = RESOLUTION,
+    backend: clusters.Backend = "igraph",
+    seed: int = 0,
+) -> pd.Series:
+    """Return the clusters of :func:`leiden`."""
+    points = _for_neighbors(cohort, alignment)
+    codes = clusters.cluster(points.to_numpy(), k=n_neighbors, resolution=resolution, backend=backend, seed=seed)
+    return pd.Series(pd.Categorical.from_codes(codes, text_index(range(codes.max() + 1))), index=points.index)
 
 
 def _links(cohort: Cohort, space: str, names: pd.Index) -> sparse.csr_array:

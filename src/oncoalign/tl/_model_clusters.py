@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from oncoalign._core.linalg.clusters import cluster
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.storable import text_index
@@ -11,7 +10,7 @@ from oncoalign._data.store import claim, store
 from oncoalign._data.trust import has_space
 from oncoalign._utils.docstrings import documented
 from oncoalign._utils.verdict_limits import CLOSE_MATCH
-from oncoalign.tl._cluster import N_NEIGHBORS, RESOLUTION
+from oncoalign.tl._embed import joint_clusters
 
 FEWEST_MODELS = 3
 #: Clusters are merged while their centres have at least this cosine, on average.
@@ -40,8 +39,7 @@ def model_rich_clusters(
     fold
         How many times larger a cluster's share of all models must be than its share of all tumors.
     groupby
-        An `obs` column of joint clusters. By default Leiden clusters of the joint space, which are not stored. For
-        those of :func:`leiden`, as `oncoalign run` uses, give `"leiden"`.
+        An `obs` column of joint clusters. By default those that :func:`leiden` would give; they are not stored.
     %(alignment)s
     %(kinds)s
     %(copy)s
@@ -69,7 +67,7 @@ def model_rich_clusters(
     points = cohort.obsm(space := keys.embedding(alignment))
     needs = cohort.steps.writers("obsm", space)
     if groupby is None:
-        clusters = pd.Series(cluster(points.to_numpy(), k=N_NEIGHBORS, resolution=RESOLUTION), points.index).astype(str)
+        clusters = joint_clusters(cohort, alignment).astype(object)
     else:
         clusters = cohort.labels(groupby)[points.index]
         needs += [writer for writer in cohort.steps.writers("obs", groupby) if writer != step.key]
