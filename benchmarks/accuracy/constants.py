@@ -168,7 +168,7 @@ ALTERNATIVES = {
     "space.HIGHER_IN_TUMORS": (1, 16),
     "space.LOCAL_SHRINKAGE": (0, 2),
     "space.PAIR_SHRINKAGE": (0, 4),
-    "space.BREADTH_POWER": (1, 5),
+    "breadth.BREADTH_POWER": (1, 5),
     "contamination.SHARPNESS": (5, 20),
 }
 

@@ -79,3 +79,8 @@ def further_trials():
     yield Trial("own study", "", colon, without(pdxe, "colorectal"), absent=("colorectal",), background=tcga)
     yield Trial("own study", "", pancreas, marcotte, absent=("pancreas",), background=tcga)
     yield Trial("own study", "", load("pdac_tumors"), pancreatic("fibroblast"), absent=("pancreas",), background=tcga)
+
+    for lineage in (*CLEAR, "lymphocyte", "lung", "central_nervous_system"):
+        tumors, others = only(tcga, lineage), tcga[tcga.obs["lineage"] != lineage].copy()
+        yield Trial("own study, new lineage", "", tumors, gdsc, (lineage,), background=others)
+        yield Trial("own study, new lineage", "", tumors, without(gdsc, lineage), absent=(lineage,), background=others)

@@ -1,5 +1,7 @@
 """The parts of the default alignment, against plain versions and planted truth."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,9 +12,11 @@ from scipy.stats import rankdata
 from oncoalign._core.alignment import space
 from oncoalign._core.alignment.breadth import count_groups
 from oncoalign._core.alignment.contamination import Contamination
+from oncoalign._core.alignment.places import place_studies
 from oncoalign._core.alignment.scale import on_rank_scale, on_rank_scale_with_gaps
 from oncoalign._core.alignment.studies import Survey, find_normal_cells
 from oncoalign._core.arrays.blocks import Rows
+from oncoalign._core.choice.verdict import relative_distances
 
 
 @given(n=st.integers(1, 5), p=st.integers(2, 300), levels=st.integers(2, 500), seed=st.integers(0, 999))
@@ -44,10 +48,11 @@ def test_separate_groups_are_counted_and_a_continuum_is_not(n_groups):
 
 def test_places_are_the_posterior_mean_of_the_stated_model():
     rng, k = np.random.default_rng(0), 4
-    survey = type("Survey", (), {"n_groups": np.array([8.0, 1.2, 2.0]), "is_tumor": np.array([True, False, False])})
+    survey = SimpleNamespace(n_groups=np.array([8.0, 1.2, 2.0]), is_tumor=np.array([True, False, False]))
+    survey.wide = np.array([0.75, 0, 0])
     *scatters, normal = (a @ a.T for a in rng.normal(size=(4, k, k)))
     means = rng.normal(size=(3, k))
-    places, breadths = space._places(survey, means, scatters, normal, 0.3)
+    places, breadths = place_studies(survey, means, scatters, normal, 0.3)
 
     spreads = np.array([np.trace(scatter) for scatter in scatters])
     says = (survey.n_groups * spreads / spreads.max()) ** 3
@@ -118,5 +123,30 @@ def test_lone_tumors_are_not_moved_towards_models_that_resemble_their_normal_cel
         return scores[group == 0].mean() - scores[group == 1].mean()
 
     anchored = lead()
-    monkeypatch.setattr(space, "_loneness", lambda survey: 0)
+    monkeypatch.setattr(space, "loneness", lambda survey: 0)
     assert anchored > max(lead(), 0) + 0.03
+
+
+def beside_a_background(rng, mine, lineages, of_models, p):
+    """Fit one narrow study of tumors, a broad one and a panel. Return the fit and each model's lineage."""
+    groups = [np.arange(30 * len(part)) % len(part) for part in (lineages, of_models)]
+    values = np.vstack([np.tile(mine, (60, 1)), lineages[groups[0]], of_models[groups[1]]])
+    study = np.repeat([0, 1, 2], [60, *map(len, groups)])
+    values += 0.3 * rng.normal(size=values.shape) + 0.2 * rng.normal(size=(3, p))[study]
+    survey = Survey(Rows(values.astype("f4")), study, np.array([True, True, False]), np.arange(len(study)), None)
+    return space.fit_space(survey, find_normal_cells(survey, 4), 20, 50, 5), groups[1]
+
+
+def test_a_lineage_that_the_broad_tumors_lack_is_farther_from_its_relative_than_from_a_match():
+    rng, p = np.random.default_rng(0), 600
+    lineages, relative = rng.normal(size=(7, p)), rng.normal(size=(1, p))
+    new = 0.7 * relative + 0.7 * rng.normal(size=p)
+
+    def distance(mine, of_models):
+        fit, group = beside_a_background(rng, mine, lineages, of_models, p)
+        centre = fit.points[:60].mean(axis=0)
+        return relative_distances(fit.points[-len(group) :][group == 0].mean(axis=0) @ centre, centre).item()
+
+    with_relative = np.vstack([relative, lineages])
+    assert distance(lineages[0], lineages) < 0.8
+    assert distance(new, with_relative) > 1.25 * distance(lineages[0], lineages)

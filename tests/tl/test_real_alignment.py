@@ -102,3 +102,11 @@ def test_held_out_lines_are_placed_as_well_as_refitted_ones(yardstick, pairs, de
 def test_lung_tumors_alone_rank_lung_lines_first(pairs):
     mdata = run(of(pairs["gdsc"].tumor["rna"], ["lung"]), pairs["gdsc"].model["rna"])
     assert (oa.get.rank_models(mdata).head(10)["lineage"] == "lung").sum() >= 7
+
+
+@pytest.mark.parametrize(("lineage", "expected"), [("central_nervous_system", set()), ("breast", {"breast"})])
+def test_a_lineage_that_the_background_lacks_gets_no_good_model_of_another(pairs, lineage, expected):
+    tumors, lines = pairs["gdsc"].tumor["rna"], pairs["gdsc"].model["rna"]
+    is_own = tumors.obs["lineage"] == lineage
+    ranked = oa.get.rank_models(run([tumors[is_own], tumors[~is_own]], lines), {"lineage": lineage})
+    assert set(ranked.loc[ranked["verdict"] == "good", "lineage"]) == expected

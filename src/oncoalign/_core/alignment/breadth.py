@@ -6,6 +6,8 @@ from oncoalign._core.linalg.neighbors import as_sparse, top_k
 
 #: A study with this many groups shows what cancers in general look like.
 BROAD = 3.0
+#: The broadest study has almost the whole say: a study's weight grows with this power of its breadth.
+BREADTH_POWER = 3
 #: The graph is drawn on this many components, of at most this many samples.
 N_COMPONENTS, MOST_SAMPLES = 30, 600
 #: A sample is linked to half the root of the number of samples, within these limits. A smaller group is not seen.
@@ -22,6 +24,11 @@ def directions(points: np.ndarray) -> np.ndarray:
 def evenly(n: int, most: int) -> np.ndarray:
     """Return at most `most` evenly spaced numbers below `n`."""
     return np.arange(min(n, most)) * n // min(n, most)
+
+
+def say(breadths: np.ndarray) -> np.ndarray:
+    """Weigh studies by their breadth."""
+    return breadths**BREADTH_POWER
 
 
 def count_groups(centred: np.ndarray) -> float:

@@ -11,9 +11,9 @@ from scipy import sparse
 from oncoalign._core.alignment.breadth import BROAD, directions, evenly
 from oncoalign._core.alignment.contamination import Contamination
 from oncoalign._core.alignment.mnn import mutual_pairs
+from oncoalign._core.alignment.places import FEW, from_nearest_models, loneness, place_studies, unconfirmed
 from oncoalign._core.alignment.studies import NormalCells, Survey, covariance
 from oncoalign._core.arrays.blocks import is_lazy
-from oncoalign._core.linalg.neighbors import nearest
 from oncoalign._core.linalg.pca import fix_signs
 
 #: A gene's gap between the sides counts this many times if it is higher in tumors, since normal cells can only add.
@@ -21,16 +21,10 @@ HIGHER_IN_TUMORS = 4.0
 #: How strongly the directions are shrunk in which tumors differ from their neighbours, and from their paired models.
 #: Those in which models differ from their neighbours are shrunk with strength 1.
 LOCAL_SHRINKAGE, PAIR_SHRINKAGE = 6.0, 1.5
-#: The broadest study sets the origin almost alone: a study's say grows with this power of its breadth.
-BREADTH_POWER = 3
 #: With no broad study, all samples share a part that none of them shows, with up to this many times their variance.
 UNSEEN = 8.0
 #: What lone tumors borrow from their nearest models is no evidence of a match. They keep this many times as much apart.
 KEPT_APART = 1.5
-#: Tumors' usual share of normal cells lies about this many of its standard deviations from none.
-USUAL_NORMAL = 2.0
-#: This many samples of a study are enough for a median or a mean.
-FEW = 200
 
 
 class Space(NamedTuple):
@@ -86,70 +80,11 @@ def _gene_weights(survey: Survey) -> np.ndarray:
     gaps = survey.means - models
     beyond_models = np.maximum(gaps - 2 * spreads, 0)
     # Only a broad study shows which gaps a difference in lineage could explain.
-    gaps = gaps - _wide(survey).max() * gaps @ survey.components @ survey.components.T
+    gaps = gaps - survey.wide.max() * gaps @ survey.components @ survey.components.T
     squares = np.where(gaps > 0, HIGHER_IN_TUMORS, 1) * gaps**2 + 2 * beyond_models**2
-    return np.sqrt(typical / (typical + survey.side_mean(squares, tumors=True))).astype(np.float32)
-
-
-def _places(
-    survey: Survey, means: np.ndarray, scatters: list[np.ndarray], normal: np.ndarray, leak: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Split the studies' means into biology and offset. Return the posterior mean of the first, and the breadths.
-
-    A study's biology varies like the samples of broad studies do, the less the broader it is itself. Its offset has
-    the variance `leak` in every direction, and that of tumors also the covariance `normal`.
-    """
-    spreads = np.array([np.trace(scatter) for scatter in scatters])
-    breadths = np.maximum(survey.n_groups * spreads / spreads.max(), 0.1) ** BREADTH_POWER
-    biology = np.tensordot(breadths / breadths.sum(), scatters, 1)
-    priors = biology / breadths[:, None, None]
-    precisions = np.linalg.inv(priors + leak * np.eye(len(normal)) + survey.is_tumor[:, None, None] * normal)
-    centre = np.linalg.solve(precisions.sum(axis=0), np.einsum("sij,sj->i", precisions, means))
-    gains, gaps = priors @ precisions, means - centre
-    offsets = gaps - np.einsum("sij,sj->si", gains, gaps)
-    # Studies of one side share their normal cells or their culture, which the broadest shows if it is broad.
-    for side in (survey.is_tumor, ~survey.is_tumor):
-        broadest = np.argmax(breadths * side)
-        gaps[side & (np.arange(len(side)) != broadest)] -= _wide(survey)[broadest] * offsets[broadest]
-    return np.einsum("sij,sj->si", gains, gaps), breadths / breadths.sum()
-
-
-def _loneness(survey: Survey) -> float:
-    """Return 1 if no study of tumors is broad and one of models is, and 0 if that is clearly not so."""
-    tumors, models = (survey.n_groups[side].max() for side in (survey.is_tumor, ~survey.is_tumor))
-    return float(np.clip(BROAD - tumors, 0, 1) * np.clip(models - BROAD, 0, 1))
-
-
-def _from_nearest_models(
-    survey: Survey,
-    weights: np.ndarray,
-    scores: list[np.ndarray],
-    means: np.ndarray,
-    places: np.ndarray,
-    local: np.ndarray,
-    leak: float,
-    k: int,
-) -> np.ndarray:
-    """Return how far each study of tumors moves if it is expected near its nearest models, not near the origin.
-
-    With no broad tumors to show it, normal cells and the lack of culture pass for a step towards the cancers that look
-    least cultured, such as leukemias. But no cancer lies part of the way there. `scores` and `means` are each study's
-    samples and mean in the basis.
-    """
-    broadest, moves = np.argmax(survey.n_groups * ~survey.is_tumor), np.zeros_like(places)
-    models = survey.studies[broadest].centred * weights
-    biology, offset = covariance(scores[broadest]), leak * np.eye(len(local)) + USUAL_NORMAL**2 * local
-    for number in np.flatnonzero(survey.is_tumor):
-        gap = (survey.means[number] - survey.means[broadest]) * weights
-        tumors = survey.studies[number].centred
-        matched = nearest(tumors[evenly(len(tumors), FEW)] * weights + gap, models, k)[0]
-        expected = scores[broadest][matched.ravel()].mean(axis=0)
-        place = expected + biology @ np.linalg.solve(biology + offset, means[number] - means[broadest] - expected)
-        move = places[broadest] + place - places[number]
-        # The nearest models favour one subtype, so they have no say along the study's own main axis of subtypes.
-        axis = np.linalg.eigh(covariance(scores[number]) - local)[1][:, -1]
-        moves[number] = move - axis * (axis @ move)
-    return moves
+    # Between two broad studies a gap holds no lineage. Beside narrow models, broad tumors have no such advantage.
+    noise = survey.side_mean(squares, tumors=True, by_breadth=survey.wide[~survey.is_tumor].max())
+    return np.sqrt(typical / (typical + noise)).astype(np.float32)
 
 
 def _shrinking(nuisance: np.ndarray) -> np.ndarray:
@@ -160,7 +95,7 @@ def _shrinking(nuisance: np.ndarray) -> np.ndarray:
 
 def _pairs(survey: Survey, points: list[np.ndarray], k_tumors: int, k_models: int) -> tuple[np.ndarray, np.ndarray]:
     """Pair each study of models with the tumors. Return the pairs' rows, and the covariance of their differences."""
-    tumors, wide = np.flatnonzero(survey.is_tumor), _wide(survey)
+    tumors, wide = np.flatnonzero(survey.is_tumor), survey.wide
     rows = np.concatenate([survey.studies[number].rows for number in tumors])
     of_tumors = np.vstack([points[number] for number in tumors]).astype(np.float32)
     pairs, nuisances = [], np.zeros((len(points), *[of_tumors.shape[1]] * 2))
@@ -175,11 +110,6 @@ def _pairs(survey: Survey, points: list[np.ndarray], k_tumors: int, k_models: in
     return np.concatenate(pairs), survey.side_mean(nuisances, tumors=False)
 
 
-def _wide(survey: Survey) -> np.ndarray:
-    """Say how far a pattern that runs through a study is a nuisance. With up to two groups, it may be a subtype."""
-    return np.maximum(1 - 2 / survey.n_groups, 0)
-
-
 def _split(block: np.ndarray, study: np.ndarray, genes: np.ndarray, space: Space) -> tuple[np.ndarray, ...]:
     return space.split(block.take(genes, axis=1) - space.means[study])
 
@@ -188,9 +118,11 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     """Fit the space, and put all samples in it."""
     weights = _gene_weights(survey)
     unseen = UNSEEN * max(BROAD - survey.n_groups.max(), 0) / (BROAD - 1)
-    lone = _loneness(survey)
+    lone = loneness(survey)
+    beside_broad = np.clip(survey.n_groups[survey.is_tumor].max() - BROAD + 1, 0, 1) * (survey.is_tumor.sum() > 1)
     # The last dimension then holds what was not seen. And a space as large as the cohort would hold all of its noise.
-    basis = survey.principal_axes(weights, max(min(n_dims - (unseen + lone > 0), len(survey.study) // 2), 2))
+    has_last = bool(unseen or lone or beside_broad)
+    basis = survey.principal_axes(weights, max(min(n_dims - has_last, len(survey.study) // 2), 2))
     axes = weights[:, None] * basis
     scores = [own.centred @ axes for own in survey.studies]
     local = [covariance(own.local_residuals(z)) for own, z in zip(survey.studies, scores, strict=True)]
@@ -200,15 +132,15 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     differences = (survey.means - survey.means.mean(axis=0)) * weights
     means = differences @ basis
     leak = (differences - means @ basis.T).var(axis=0, ddof=1).mean() + 1e-6 * np.trace(among_tumors)
-    places, breadths = _places(survey, means, [covariance(z) for z in scores], among_tumors, leak)
+    places, breadths = place_studies(survey, means, [covariance(z) for z in scores], among_tumors, leak)
     if lone:
-        moves = lone * _from_nearest_models(survey, weights, scores, means, places, among_tumors, leak, k_models)
+        moves = lone * from_nearest_models(survey, weights, scores, means, places, among_tumors, leak, k_models)
         places = places + moves
     # The origin is the median, where the marker of a lineage is off, since most lineages lack it.
     medians = [np.median(own.centred[evenly(len(own.rows), FEW)], axis=0) for own in survey.studies]
     origin = breadths @ medians @ axes
 
-    patterns = _wide(survey)[:, None, None] * local
+    patterns = survey.wide[:, None, None] * local
     nuisance = LOCAL_SHRINKAGE * survey.side_mean(patterns, tumors=True) / np.diag(among_tumors).mean()
     nuisance += survey.side_mean(patterns, tumors=False) / max(
         np.diag(survey.side_mean(local, tumors=False)).mean(), 1e-9
@@ -223,8 +155,10 @@ def fit_space(survey: Survey, normal: NormalCells, n_dims: int, k_tumors: int, k
     metric *= fix_signs(axes @ metric)
 
     placed = (places - origin) @ metric
-    if unseen or lone:
+    if has_last:
         last = KEPT_APART * np.linalg.norm(moves @ metric, axis=1) if lone else np.sqrt(unseen * np.trace(scatter))
+        if beside_broad:
+            last = np.hypot(last, beside_broad * unconfirmed(survey, [v @ metric for v in vectors], placed, k_models))
         placed = np.column_stack([placed, np.broadcast_to(last, len(placed))])
         metric = np.pad(metric, ((0, 0), (0, 1)))
     parts = survey.means, weights, basis, metric, placed, normal.axes

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncoalign._core.alignment.breadth import count_groups, evenly
+from oncoalign._core.alignment.breadth import count_groups, evenly, say
 from oncoalign._core.arrays.blocks import Rows
 from oncoalign._core.linalg.neighbors import as_sparse, nearest
 from oncoalign._core.linalg.pca import fix_signs, pca, weighted_sums
@@ -92,6 +92,8 @@ class Survey:
         self.components = self.principal_axes(np.ones(len(self.genes), dtype=np.float32), N_COMPONENTS)
         self.scores = [own.centred @ self.components for own in self.studies]
         self.n_groups = np.array([count_groups(scores) for scores in self.scores])
+        #: How far a pattern that runs through a study is a nuisance. With up to two groups, it may be a subtype.
+        self.wide = np.maximum(1 - 2 / self.n_groups, 0)
 
     def principal_axes(self, gene_weights: np.ndarray, n_comps: int) -> np.ndarray:
         """Return the main directions of variation within studies. No study's offset can reach them."""
@@ -103,9 +105,12 @@ class Survey:
         found = pca(Rows(stacked), n_comps)
         return found.components[:, found.variance > 1e-9 * found.variance[0]]
 
-    def side_mean(self, values: list[np.ndarray] | np.ndarray, *, tumors: bool) -> np.ndarray:
-        """Average one value for each study over the studies of one side."""
-        shares = self.shares * (self.is_tumor == tumors)
+    def side_mean(self, values: list[np.ndarray] | np.ndarray, *, tumors: bool, by_breadth: float = 1) -> np.ndarray:
+        """Average one value for each study over the studies of one side.
+
+        What a narrow study shows may be peculiar to its lineage, so broad ones count more, as far as `by_breadth` says.
+        """
+        shares = self.shares * (self.is_tumor == tumors) * say(self.n_groups) ** by_breadth
         return np.tensordot(shares / shares.sum(), np.asarray(values), 1)
 
     def loadings(self, scores: list[np.ndarray]) -> np.ndarray:
