@@ -1,4 +1,4 @@
-"""Time combine + align + similarity + classify, warm, beside a plain version and one matrix product.
+"""Time combine + align + similarity + classify, first and warm, beside a plain version and one matrix product.
 
 Name the cohorts to time: gdsc, paper. Each figure comes from a process of its own.
 """
@@ -62,7 +62,7 @@ def plain(tumors, lines):
     return similarity.apply(lambda column: tumors.obs.loc[column.nlargest(25).index, "lineage"].mode()[0])
 
 
-def measure(cohort, method):
+def measure(cohort, method, first=False):
     if cohort == "gdsc":
         pair = load_yardstick().pan_cancer("gdsc")
         tumors, lines = pair.tumor["rna"], pair.model["rna"]
@@ -73,6 +73,8 @@ def measure(cohort, method):
         left, right = (np.ascontiguousarray(side[:, genes].X) for side in (tumors, lines))
         return seconds(lambda: left @ right.T, 5), None
     function = {"default": ours, "celligner": lambda t, m: ours(t, m, "celligner"), "plain": plain}[method]
+    if first:
+        return seconds(lambda: function(tumors, lines)), peak_gb()
     function(tumors[::10, :500].copy(), lines[:, lines.var_names.isin(tumors.var_names[:500])].copy())
     return seconds(lambda: function(tumors, lines), 1 if method == "plain" else 3), peak_gb()
 
@@ -81,6 +83,7 @@ if __name__ == "__main__":
     for cohort in sys.argv[1:] or ["gdsc", "paper"]:
         methods = ("one product", "default", "celligner", "plain")
         rows = {method: in_own_process(measure, cohort, method) for method in methods}
+        rows["default, first call"] = min(in_own_process(measure, cohort, "default", True) for _ in range(3))
         table = pd.DataFrame(rows, index=["seconds", "peak GB"], dtype=float).T.rename_axis("method")
         table.insert(1, "products", table["seconds"] / table["seconds"].iloc[0])
         markdown(cohort, table)

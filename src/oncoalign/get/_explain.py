@@ -40,8 +40,8 @@ def _contrasts(
     adata = cohort.modality(modality)
     rows = Rows(cohort.sides(adata, layer)[0].matrix)
     everyone = summarize(rows)
-    measured = np.isfinite(everyone.mean)
-    if not (everyone.variance > 0).any():
+    measured, varies = np.isfinite(everyone.mean), everyone.variance > 0
+    if not varies.any():
         raise ValueError(f"No feature of {modality!r} both varies and is measured in all samples. Fill its gaps first.")
     labels = cohort.labels(groupby)[cohort.is_tumor] if groupby else None
 
@@ -60,7 +60,7 @@ def _contrasts(
             for name, value in zip(adata.obs_names[wanted], rows.subset(wanted).dense(), strict=True):
                 rest = without(everyone, own, value)
                 columns = {"model": value, "tumors": own.mean, "others": rest.mean}
-                columns |= contrasts(value, own, rest, everyone.variance > 0)
+                columns |= contrasts(value, own, rest, varies)
                 yield (group, name), {key: values[measured] for key, values in columns.items()}
 
     return adata.var_names[measured].rename("gene"), pairs()

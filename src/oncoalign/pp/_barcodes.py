@@ -75,7 +75,7 @@ def _matched(adata: AnnData, first_tumor: Mapping[str, str], table: str, keep_no
         logger.warning("Dropped further aliquots from the %s table: %s.", table, some(adata.obs_names[repeats]))
     drop[repeats] = True
 
-    result = adata[~drop].copy()
+    result = (adata[~drop] if drop.any() else adata).copy()  # a copy through a view takes ten times as long
     obs = result.obs
     if parts["patient"].count():
         patient = parts["patient"][~drop].set_axis(obs.index)
