@@ -4,6 +4,7 @@ import logging
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
@@ -34,10 +35,10 @@ def write_inputs(folder):
     ad.AnnData(profiles[1:], obs={"cell_type": list("abcdefgh")}).write_h5ad(f"{folder}/reference.h5ad")
 
 
-def align(folder, read=ad.read_h5ad, flavor=None):
+def align(folder, flavor=None, read=ad.read_h5ad):
     mdata = oa.pp.combine(**{kind: read(f"{folder}/{kind}.h5ad") for kind in ("tumor", "cell_line")})
     oa.tl.align(mdata, flavor=flavor)
-    oa.tl.similarity(mdata)
+    oa.tl.similarity(mdata, flavor=flavor)
     oa.tl.classify(mdata, "lineage", flavor=flavor)
     return mdata.obs["lineage_pred"].dropna().tolist()
 
@@ -62,9 +63,8 @@ def observed(client, job, size, end_a_worker_after=None):
     def watch():
         while not done.wait(0.2):
             workers = [nanny.pid for nanny in client.cluster.workers.values()]
-            peak[0] = max(
-                peak[0], *(psutil.Process(pid).memory_info().rss for pid in workers if psutil.pid_exists(pid or -1))
-            )
+            with suppress(psutil.NoSuchProcess):
+                peak[0] = max([peak[0], *(psutil.Process(pid).memory_info().rss for pid in workers if pid)])
 
     if end_a_worker_after:
         threading.Timer(end_a_worker_after, psutil.Process(client.cluster.workers[0].pid).kill).start()
@@ -86,11 +86,13 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         in_own_process(write_inputs, folder)
         calls, fractions = in_own_process(align, folder), in_own_process(deconvolve, folder)
+        votes = in_own_process(align, folder, "celligner")
         size = {name: Path(folder, f"{name}.h5ad").stat().st_size / 1e9 for name in ("tumor", "betas")}
         read, tiles = oa.io.read_lazy, ad.experimental.read_lazy
         jobs = {
-            "align, similarity, classify": (lambda: align(folder, read), size["tumor"], calls, None),
-            "the same, with a worker killed": (lambda: align(folder, read), size["tumor"], calls, 20),
+            "align, similarity, classify": (lambda: align(folder, None, read), size["tumor"], calls, None),
+            "the same, with a worker killed": (lambda: align(folder, None, read), size["tumor"], calls, 10),
+            "the same, as Celligner": (lambda: align(folder, "celligner", read), size["tumor"], votes, None),
             "deconvolve": (lambda: deconvolve(folder, read), size["betas"], fractions, None),
             "deconvolve, from anndata's tiles": (lambda: deconvolve(folder, tiles), size["betas"], fractions, None),
         }

@@ -3,8 +3,10 @@
 import anndata as ad
 import numpy as np
 import pytest
+from scipy import sparse
 
 import oncoalign as oa
+from oncoalign._core.arrays.blocks import Rows
 
 da = pytest.importorskip("dask.array", reason="Dask is an optional extra")
 distributed = pytest.importorskip("distributed", reason="Dask is an optional extra")
@@ -36,6 +38,22 @@ def test_with_the_same_clusters_every_stage_agrees(sides, lazy, flavor):
     assert isinstance(found["rna"].layers["aligned"], da.Array)
     np.testing.assert_allclose(found["rna"].varm["cPCs"], expected["rna"].varm["cPCs"], atol=1e-4)
     np.testing.assert_allclose(found["rna"].layers["aligned"].compute(), expected["rna"].layers["aligned"], atol=5e-3)
+    np.testing.assert_allclose(oa.get.similarity(found), oa.get.similarity(expected), atol=1e-4)
+
+
+def test_rows_are_mixed_across_chunks_and_bands(monkeypatch):
+    monkeypatch.setattr("oncoalign._core.arrays.lazy.CHUNK_BYTES", 2000)
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=(60, 25)), np.diag(rng.normal(size=60))
+    weights[:40, 5::7] += rng.normal(size=(40, 8))  # some rows draw on no other, and some on themselves twice
+    mixed = Rows(da.from_array(values, chunks=(17, 9))).mix(sparse.csr_array(weights))
+    np.testing.assert_allclose(mixed.dense(), weights @ values, atol=1e-12)
+
+
+def test_the_published_flavor_moves_a_second_kind_of_model(sides):
+    kinds = {"tumor": sides["tumor"], "cell_line": sides["cell_line"][:100], "organoid": sides["cell_line"][100:]}
+    expected = run(kinds, "celligner", groupby="lineage")
+    found = run({kind: chunked(adata) for kind, adata in kinds.items()}, "celligner", groupby="lineage")
     np.testing.assert_allclose(oa.get.similarity(found), oa.get.similarity(expected), atol=1e-4)
 
 

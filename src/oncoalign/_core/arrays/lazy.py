@@ -100,13 +100,26 @@ def transform(
     return da.concatenate([da.from_delayed(task, (n, n_columns), meta=meta) for task, n in tasks])
 
 
-def _mix_columns(columns: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
-    return weights @ columns
+def _mixed_chunk(chunk: np.ndarray, own: np.ndarray, *from_others: np.ndarray) -> np.ndarray:
+    result = np.hstack(from_others)
+    result += own[:, None] * chunk
+    return result
 
 
 def mix(matrix: da.Array, weights: sparse.csr_array) -> da.Array:
-    """Mix rows, which takes whole columns: the one operation here that moves the matrix between workers."""
-    tall = matrix.rechunk((-1, max(1, CHUNK_BYTES // (matrix.shape[0] * matrix.dtype.itemsize))))
-    chunks = ((weights.shape[0],), tall.chunks[1])
-    mixed = tall.map_blocks(_mix_columns, dask.delayed(weights), chunks=chunks, meta=np.empty((0, 0), matrix.dtype))
-    return whole_rows(mixed)
+    """Return `weights @ matrix`, where each row draws on itself and on a limited set of others.
+
+    Only that set moves between workers, in bands of columns. Rechunking the whole matrix would exhaust their memory.
+    """
+    own = weights.diagonal()
+    others = sparse.csr_array(weights - sparse.diags_array(own))
+    drawn_on = np.unique(others.indices)
+    others, tall = others[:, drawn_on], Rows(matrix, drawn_on).transform(np.asarray)
+    tall = tall.rechunk((-1, max(1, CHUNK_BYTES // (2 * len(drawn_on) * matrix.dtype.itemsize))), method="tasks")
+    chunks, columns = matrix.to_delayed()[:, 0], tall.to_delayed()[0]
+    mixed = []
+    for chunk, (start, stop) in zip(chunks, pairwise(np.cumsum([0, *matrix.chunks[0]])), strict=True):
+        mine = dask.delayed(others[start:stop], traverse=False)
+        task = dask.delayed(_mixed_chunk)(chunk, own[start:stop], *(mine @ band for band in columns))
+        mixed.append(da.from_delayed(task, (stop - start, matrix.shape[1]), meta=np.empty((0, 0), matrix.dtype)))
+    return da.concatenate(mixed)
