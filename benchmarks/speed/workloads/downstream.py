@@ -8,6 +8,8 @@ import oncoalign as oa
 
 #: As many drugs as GDSC1 screened, and as many gene sets as Reactome has.
 N_DRUGS, N_SETS = 378, 2500
+#: More models than any public screen has. The regression's time grows with their cube.
+MOST_SCREENED = 2000
 
 
 def workload(mdata):
@@ -15,7 +17,7 @@ def workload(mdata):
     rng = np.random.default_rng(0)
     truth, rna = mdata.uns["simulated"], mdata["rna"]
     planted = truth["screen"].to_df()
-    screen = planted.iloc[:, np.arange(N_DRUGS) % planted.shape[1]].set_axis(range(N_DRUGS), axis=1)
+    screen = planted.iloc[:MOST_SCREENED, np.arange(N_DRUGS) % planted.shape[1]].set_axis(range(N_DRUGS), axis=1)
     screen = screen.mask(rng.random(screen.shape) < 0.05)
     sizes = np.clip(rng.lognormal(3.1, 1.3, N_SETS).astype(int), 1, rna.n_vars // 2)
     sets = pd.DataFrame({"source": np.repeat(range(N_SETS), sizes), "target": rng.choice(rna.var_names, sizes.sum())})
