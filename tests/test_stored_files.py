@@ -10,7 +10,7 @@ import pytest
 import oncoalign as oa
 
 DATA = Path(__file__).parent / "data"
-RELEASES = ["0.1.0"]
+RELEASES = ["0.1.0", "0.2.0"]
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -25,9 +25,11 @@ def test_a_saved_result_can_be_read_used_and_saved_again(release, tmp_path):
     scores = oa.get.similarity(mdata, "pathway_similarity")
     assert oa.get.rank_models(mdata, key="pathway_similarity").index[0] == scores.mean().idxmax()
     pair = scores.index[0], scores.columns[0]
-    with pytest.raises(ValueError, match="earlier version.*pathway_similarity"):
-        oa.get.pair_genes(mdata, *pair)
-    again = oa.tl.pathway_similarity(mdata, mdata.uns["pathway_similarity"]["gene_sets"], copy=True)
+    again = mdata
+    if release == "0.1.0":
+        with pytest.raises(ValueError, match="earlier version.*pathway_similarity"):
+            oa.get.pair_genes(mdata, *pair)
+        again = oa.tl.pathway_similarity(mdata, mdata.uns["pathway_similarity"]["gene_sets"], copy=True)
     expected = oa.get.similarity(again, "pathway_similarity").loc[pair]
     assert oa.get.pair_genes(again, *pair)["contribution"].sum() == pytest.approx(expected, abs=1e-3)
     assert oa.tl.build_reference(mdata, labels="lineage").n_obs == mdata["rna"].n_obs
@@ -43,7 +45,7 @@ def test_a_saved_reference_places_samples_where_it_did(release):
     oa.tl.project(query, DATA / f"reference-{release}.h5ad")
     assert query.obs["lineage_pred"].tolist() == saved.obs["lineage_pred"].tolist()
     assert not query.obs["lineage_unmatched"].any()
-    # Today's model is fitted to what the file holds. The coordinates are new; the samples and the map are not.
+    # To a file of 0.1.0, today's model is fitted. The coordinates are then new; the samples and the map are not.
     reference = ad.read_h5ad(DATA / f"reference-{release}.h5ad")
     assert list(query.uns["project"]["samples"]) == list(reference.obs_names)
     for side in (reference.obs["kind"] == "tumor", reference.obs["kind"] != "tumor"):
@@ -51,3 +53,20 @@ def test_a_saved_reference_places_samples_where_it_did(release):
         assert np.mean([np.corrcoef(now, then)[0, 1] for now, then in pairs]) > 0.5
     moved = np.linalg.norm(query.obsm["X_umap"] - saved.obsm["X_umap"], axis=1)
     assert np.median(moved) < 0.1 * np.ptp(reference.obsm["X_umap"], axis=0).max()
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_from_the_second_release_on_the_numbers_stay_as_they_were(release):
+    mdata, saved = md.read_h5mu(DATA / f"result-{release}.h5mu"), ad.read_h5ad(DATA / f"projected-{release}.h5ad")
+    query = ad.AnnData(saved.X, obs=saved.obs[["kind"]], var=saved.var[[]])
+    oa.tl.project(query, reference := ad.read_h5ad(DATA / f"reference-{release}.h5ad"))
+    np.testing.assert_allclose(query.obsm["similarity"], saved.obsm["similarity"], atol=1e-4)
+    np.testing.assert_allclose(oa.get.rank_models(saved)["distance"], oa.get.rank_models(query)["distance"], atol=1e-3)
+
+    expected = mdata.uns["expected"]
+    for data in (mdata, reference):
+        ranking = oa.get.rank_models(data, {"lineage": "sim_01"}, drivers=True)
+        np.testing.assert_allclose(ranking["distance"], expected["ranking"]["distance"], atol=1e-3)
+        assert set(expected["ranking"]) <= set(ranking)
+    predicted = oa.get.screen_predictions(mdata, tumors={"lineage": "sim_01"})
+    np.testing.assert_allclose(predicted["prediction"], expected["predictions"], atol=1e-5)
