@@ -184,6 +184,19 @@ def test_each_file_is_a_study(cohort, run, refused):
     assert mudata.read_h5mu("out/result.h5mu")["cna"].n_obs == cohort["cna"].n_obs
 
 
+def test_an_unlabelled_study_goes_by_its_files_name(cohort, run, monkeypatch):
+    tumors, drawn, embedding = side(cohort, "rna", "tumor"), [], oa.pl.embedding
+    monkeypatch.setattr(oa.pl, "embedding", lambda data, *a, **k: (drawn.append(data.obs), embedding(data, *a, **k)))
+    tumors[:20].iloc[:, 5:].rename(index="my_{}".format).assign(EXTRA=1.5).to_csv("mine.csv", index_label="ModelID")
+    tumors[20:].to_csv("public.csv", index_label="ModelID")
+    said = run(f"run --tumors mine.csv public.csv --models lines.csv {SHEETS} --out out --no-report")
+    assert "1 from mine.csv, 5 from public.csv" in said.err
+    assert list(drawn[0]["lineage"][:21] == "mine.csv") == [True] * 20 + [False]
+    assert re.search("from 3 studies.*each lineage and each study", Path("out/methods.txt").read_text())
+    assert "--where study=mine.csv" in run("rank out").err
+    assert "subtype" not in run("rank out/reference.h5ad --where subtype=sim_01a").err
+
+
 def test_a_warning_names_the_option_for_its_own_file(cohort, run):
     side(cohort, "rna", "cell_line").T.assign(p_value=0.5).to_csv("tested.csv", index_label="gene")
     assert "--skip-column tested.csv=gene" in run(RUN.replace("lines.csv", "tested.csv")).err

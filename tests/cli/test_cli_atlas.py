@@ -72,6 +72,7 @@ def test_own_tumors_against_the_public_lines(run):
     assert set(ranked["lineage"][:5]) == {"colorectal"} and ranked["verdict"].iloc[0] == "good"
     assert len(ranked) == 147 and ranked["name"].iloc[0] in said
     assert list(table("r/samples.csv")["lineage_pred"]) == ["colorectal"] * 20
+    assert "lineage calls: colorectal 20" in said
     run("rank r --out again.csv")
     assert list(table("again.csv").index) == list(ranked["model"])
     assert "my_tumors_0" in Path("r/report.html").read_text()

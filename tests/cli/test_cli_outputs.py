@@ -105,7 +105,7 @@ def test_a_signal_during_the_moves_lets_them_finish(before, monkeypatch):
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_signal_inside_a_destructor_still_stops_the_run(before, monkeypatch):
     write, dying = oa.io.write, type("Dying", (), {"__del__": lambda _: signal.raise_signal(signal.SIGINT)})
-    monkeypatch.setattr(oa.io, "write", lambda *given: (write(*given), dying()))
+    monkeypatch.setattr(oa.io, "write", lambda *given, **more: (write(*given, **more), dying()))
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     try:
         assert main([*AGAIN, "--quiet"]) == 130

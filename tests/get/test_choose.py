@@ -309,7 +309,7 @@ def test_gene_scores_equal_a_plain_calculation(simulated):
         (lambda data: oa.get.nearest_tumors(data, "m1"), "no score for 'm1'"),
         (lambda data: oa.get.consensus_ranking(data), "oa.tl.pathway_similarity"),
         (lambda data: oa.get.consensus_ranking(data, keys="similarity"), "two similarities"),
-        (lambda data: oa.get.explain_genes(data, "m0"), "oa.tl.align"),
+        (lambda data: oa.get.explain_genes(data, "m0"), "not their expression.*align"),
     ],
 )
 def test_bad_requests_name_their_cause(call, message):

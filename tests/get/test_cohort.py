@@ -104,3 +104,27 @@ def test_files_of_the_first_release():
     assert oa.get.rank_models(ad.read_h5ad(folder / "reference-0.1.0.h5ad"))["rank"].notna().all()
     with pytest.raises(ValueError, match="earlier version. Run `oa.tl.project`"):
         oa.get.rank_models(ad.read_h5ad(folder / "projected-0.1.0.h5ad"))
+
+
+def test_a_patient_is_not_recommended_as_a_model_on_a_guess(fitted, caplog):
+    query = projected(fitted, of(fitted[0], "tumor") | of(fitted[0], "cell_line"), "new ")
+    assert "kinds were guessed" in caplog.text
+    with pytest.raises(ValueError, match="no models are ranked.*kind='tumor'"):
+        oa.get.rank_models(query)
+    assert oa.get.cohort(query, background=True).n_obs == query.n_obs + fitted[1].n_obs
+
+
+def test_steps_that_need_expression_say_that_a_reference_has_none(fitted):
+    reference, screen = fitted[1].copy(), fitted[0].uns["simulated"]["screen"]
+    query = projected(fitted, of(fitted[0], "tumor"), kind="tumor")
+    for data in (reference, query, oa.get.cohort(reference)):
+        for step in (oa.tl.align, oa.tl.similarity, lambda data: oa.get.explain_genes(data, "SIM-M001")):
+            with pytest.raises(ValueError, match="not their expression"):
+                step(data)
+    with pytest.raises(ValueError, match="not their expression"):
+        oa.tl.transfer_screen(reference, screen)
+
+
+def test_a_few_well_named_genes_are_not_blamed_on_their_names(fitted):
+    with pytest.raises(ValueError, match="at least half are needed. Give a table of all genes"):
+        oa.tl.project(fitted[0]["rna"][:3, :300].copy(), fitted[1])

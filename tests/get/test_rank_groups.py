@@ -45,3 +45,13 @@ def test_the_index_can_become_columns(aligned):
     flat = oa.get.rank_groups(aligned, "lineage", n_boot=2).reset_index()
     assert list(flat["lineage"]) == list(aligned.obs.loc[flat["model"], "lineage"])
     assert (flat.groupby("tumor_lineage")["rank"].min() == 1).all()
+
+
+def test_the_rival_of_a_study_is_a_lineage_and_not_a_whole_cohort(_aligned):
+    mdata = _aligned.copy()
+    mine = mdata.obs_names[(mdata.obs["kind"] == "tumor") & (mdata.obs["lineage"] == "sim_01")][:20]
+    mdata.obs["study"] = ["mine" if name in mine else "public" for name in mdata.obs_names]
+    expected = oa.get.rank_models(mdata, list(mine))
+    assert expected["rival"].iloc[0] == "sim_01"
+    pd.testing.assert_frame_equal(oa.get.rank_groups(mdata, "study").loc["mine"], expected, check_index_type=False)
+    pd.testing.assert_frame_equal(oa.get.rank_models(mdata, list(mine), groupby="study"), expected)

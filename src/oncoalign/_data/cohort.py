@@ -27,6 +27,13 @@ from oncoalign._vocabulary.labels import one_spelling
 
 T = TypeVar("T")
 
+NO_EXPRESSION = (
+    "A reference holds its samples' coordinates, but not their expression. With it, or with samples placed on it, you "
+    "can rank models, pick a panel, draw the map and write the report, and `oa.get.cohort` opens it for metrics.",
+    "For this step, align the expression of both sides: your own, or the public data from {}.",
+    "oa.datasets.celligner()",
+)
+
 if TYPE_CHECKING:  # mudata ships no types, and a union with an untyped class accepts anything
 
     class Data(Protocol):
@@ -107,6 +114,7 @@ class Cohort:
         if not self.has_column(self.batch_key):
             if all_tumors:
                 return np.full(len(self.names), self.tumor_label, dtype=object)
+            self._refuse_if_only_placed()
             raise ValueError(
                 f"There is no column {self.batch_key!r} that tells tumors from models. "
                 "Build the object with `oa.pp.combine`, or name your own column with `batch_key=`."
@@ -117,6 +125,11 @@ class Cohort:
                 f"Column {self.batch_key!r} is empty for {some(self.names[kind.isna()])}. Fill it in, or drop them."
             )
         return kind.astype(str).to_numpy(dtype=object)
+
+    def _refuse_if_only_placed(self) -> None:
+        """Where something is absent from a reference or a query, say why. Aligning those would be no cure."""
+        if {keys.REFERENCE, keys.PROJECT} & {*self.data.uns} and keys.ALIGNED not in self.data.uns:
+            raise InputError(*NO_EXPRESSION)
 
     @property
     def result(self) -> Data | None:
@@ -146,6 +159,8 @@ class Cohort:
         """Return the named modality of a MuData, or the AnnData itself."""
         if isinstance(self.data, MuData) and name not in self.data.mod:
             raise ValueError(f"There is no modality {name!r}. The data has {some(self.data.mod)}; name one of those.")
+        if keys.REFERENCE in self.data.uns:  # its columns are dimensions, which would pass for genes
+            raise InputError(*NO_EXPRESSION)
         adata = self.modalities.get(name, self.data)
         check_unique(adata.var_names, "feature names", f"modality {name!r}")
         return adata
@@ -160,6 +175,8 @@ class Cohort:
 
     def sides(self, adata: AnnData, layer: str | None = None) -> tuple["Side", "Side"]:
         """Split a modality into its tumors and its models. Either may be empty; see :meth:`require_both`."""
+        if not adata.n_vars:
+            raise InputError("This cohort has samples, but not their expression.", *NO_EXPRESSION[1:])
         matrix = adata.X if layer is None else self.read("layers", layer, adata)
         if matrix is None:
             raise ValueError("The data has no matrix in `.X`. Put the measured values there.")
@@ -234,6 +251,7 @@ class Cohort:
         """Return an entry of the whole object, or of a modality. One that is absent or stale is refused."""
         entries = getattr(self.data if adata is None else adata, attribute)
         if key not in entries:
+            self._refuse_if_only_placed()
             raise missing(key, attribute, [name for name in entries if name])
         self.steps.check(attribute, key)
         return entries[key]

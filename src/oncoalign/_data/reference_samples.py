@@ -86,6 +86,19 @@ def of_reference(reference: AnnData) -> MuData:
     return _assemble(_tables(known), known, [])
 
 
+def mixed_guess(kinds: pd.Series, tumor: str) -> InputError | None:
+    """Word the doubt if, of samples whose kinds had to be guessed, only some were taken for tumors."""
+    if (n := int((kinds == tumor).sum())) in (0, len(kinds)):
+        return None
+    return InputError(
+        f"The samples' kinds were guessed: {n:,} look like tumors, and {len(kinds) - n:,} like models. Such guesses "
+        "often fail for another laboratory, so no models are ranked until you say what the samples are.",
+        "Project them again with their kind, as in {}. If they are of several, give them a column 'kind'.",
+        "kind",
+        kinds.mode()[0],
+    )
+
+
 def of_query(query: Cohort, *, background: bool) -> MuData:
     """Return a query's samples with its reference's models, and its reference's tumors if needed or wanted."""
     record = query.uns(keys.PROJECT)
@@ -95,9 +108,10 @@ def of_query(query: Cohort, *, background: bool) -> MuData:
     tumor, names = tumor_kind(known), correction.index
     stated = record["params"].get("kind") or (query.kind[query.positions(names)] if record["has_kinds"] else correction)
     kinds = pd.Series(stated, names, dtype=object).mask(correction == tumor, tumor)
-    if stated is correction and kinds.nunique() > 1:
-        cause = f"The samples' kinds were guessed: {kinds.value_counts().to_dict()}."
-        logger.warning(InputError(cause, "If that is wrong, project them again with {}.", "kind"))
+    if stated is correction and (mixed := mixed_guess(kinds, tumor)):
+        if not background:  # or a patient's tumor would be recommended as a model
+            raise mixed
+        logger.warning(mixed)
 
     tables = _tables(known)
     if (kinds == tumor).any() and not background:

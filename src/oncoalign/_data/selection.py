@@ -59,6 +59,8 @@ def _select(cohort: Cohort, selection: Selection | None, side: np.ndarray, noun:
 def _by_column(cohort: Cohort, name: str, wanted: list[str], side: np.ndarray, noun: str) -> np.ndarray:
     column = cohort.labels(name)
     known = sorted(column[side].dropna().unique())
+    if not known:
+        raise InputError(f"No {noun} has a value in column {name!r}.", "Select by another.")
     if noun == "model" and headers.plain(name) in headers.MODEL_NAMES:
         column = cohort.column(name).astype(str)
         others = find_models(cohort, set(wanted) - set(column[side]))

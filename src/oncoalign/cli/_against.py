@@ -63,6 +63,8 @@ def run(args: Namespace, folder: Path) -> None:
     write_record(
         folder / _names.RUN_RECORD, args, {k: v for k, v in steps.items() if v}, simulated="simulated" in cohort.uns
     )
+    if called:
+        _say_calls(query.obs, called[0])
     if not args.quiet:
         _summarize(tables)
 
@@ -114,10 +116,7 @@ def _draw(query: MuData, labels: Sequence[str], color: str | None, folder: Path,
     whole = oa.get.cohort(query, background=True)
     title = "Your samples on a simulated map" if "simulated" in whole.uns else None
     is_own, kinds = whole.obs["source"] == "query", whole.obs["kind"].astype(str)
-    marked = AnnData(
-        obs=whole.obs.assign(kind=kinds.mask(is_own, "your " + kinds)), obsm={"X_umap": whole.obsm["X_umap"]}
-    )
-    _analysis.draw_map(marked, color or "kind", title, folder / _names.MAP)
+    _analysis.draw_map(query, color or "kind", title, folder / _names.MAP)
     if not report:
         return
     groupings = [*filter(None, [color]), *labels]
@@ -127,6 +126,15 @@ def _draw(query: MuData, labels: Sequence[str], color: str | None, folder: Path,
         groupings = [OWN_TUMORS, *groupings[:1]]
     oa.report.write(whole, folder / _names.REPORT, label=color, title=title, groupby=groupings, query=query)
     logger.info("made %s", _names.REPORT)
+
+
+def _say_calls(obs: pd.DataFrame, label: str) -> None:
+    unmatched = obs[f"{label}_unmatched"].astype(bool)
+    if len(counts := obs.loc[~unmatched, f"{label}_pred"].astype(str).value_counts()):
+        logger.info("your samples' %s calls: %s", label, first_few([f"{name} {n:,}" for name, n in counts.items()]))
+    if unmatched.any():
+        say = logger.warning if unmatched.mean() > 0.5 else logger.info
+        say("%d of your %d samples match no %s among the reference's tumors.", unmatched.sum(), len(obs), label)
 
 
 def _summarize(tables: dict[str, pd.DataFrame]) -> None:

@@ -58,12 +58,22 @@ def _describe(mdata: MuData, labels: Sequence[str], folder: Path, seed: int, rep
     for name, table in tables(mdata, labels, seed, models):
         oa.io.write_table(table, folder / name)
         logger.info("made %s", name)
-    draw_map(mdata, labels[0] if labels else "kind", title, folder / _names.MAP)
+    color = labels[0] if labels else "kind"
+    draw_map(_with_studies_named(mdata, color), color, title, folder / _names.MAP)
     write_methods(folder / _names.METHODS, mdata, labels, seed, models)
     if report:
         groupby = groupings(mdata, [*labels, *["subtype"] * (len(labels) < 2 and "subtype" in mdata.obs)])
         oa.report.write(mdata, folder / _names.REPORT, label=next(iter(labels), None), title=title, groupby=groupby)
         logger.info("made %s", _names.REPORT)
+
+
+def _with_studies_named(mdata: MuData, label: str) -> MuData | AnnData:
+    """Let a study that has no labels go by its name, or the user's own samples would be the faintest on the map."""
+    if "study" not in mdata.obs:
+        return mdata
+    values, studies = (mdata.obs[name].astype(object) for name in (label, "study"))
+    named = values.mask(values.isna().groupby(studies, dropna=False).transform("all"), studies)
+    return AnnData(obs=mdata.obs[["kind"]].assign(**{label: named}), obsm={"X_umap": mdata.obsm["X_umap"]})
 
 
 def draw_map(mdata: MuData | AnnData, color: str, title: str | None, path: Path) -> None:

@@ -12,7 +12,7 @@ from mudata import MuData
 import oncoalign as oa
 from oncoalign._utils.verdict_limits import FAIR, GOOD
 from oncoalign.cli._console import logger
-from oncoalign.cli._tables import N_BOOT
+from oncoalign.cli._tables import N_BOOT, groupings
 from oncoalign.cli._values import Where
 from oncoalign.cli._wording import counted
 
@@ -42,7 +42,7 @@ def write_methods(
         f"Tumors and laboratory models were compared with oncoalign {oa.__version__} (Python "
         f"{platform.python_version()}, {versions}).",
         *(_fitted(cohort) if query is None or reference is None else _projected(query, reference)),
-        *_ranked(cohort, labels, seed),
+        *_ranked(cohort, groupings(cohort, labels), seed),
         *_candidates(models),
         *_multiomic(cohort.uns),
     ]
@@ -64,7 +64,9 @@ def _default_method(params: Mapping[str, Any]) -> str:
 def _fitted(cohort: MuData) -> Iterator[str]:
     rna, uns = cohort["rna"], cohort.uns
     params = uns["aligned"]["params"]
-    start = f"Expression of {rna.n_vars:,} shared genes, as log2(x + 1), was aligned for {counted(rna.obs['kind'])} by"
+    start = f"Expression of {rna.n_vars:,} shared genes, as log2(x + 1), was aligned for {counted(rna.obs['kind'])}"
+    n_studies = len(uns["aligned"].get("studies", ()))
+    start += f", from {n_studies} studies, by" if n_studies > rna.obs["kind"].nunique() else " by"
     if params["flavor"]:
         n_comps, n_top = uns["cpca"]["params"]["n_comps"], uns["selected"]["params"]["n_top"]
         yield (

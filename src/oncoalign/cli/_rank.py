@@ -1,5 +1,6 @@
 """`oncoalign rank`: the models of a result or of the atlas, best first, for chosen tumors."""
 
+import shlex
 from argparse import Namespace
 from typing import Any
 
@@ -50,6 +51,8 @@ def _table(args: Namespace) -> pd.DataFrame:
         logger.warning("This cohort is simulated.")
     where = selection(args.where)
     chosen: dict[str, Any] = {"tumors": args.tumors or where, "models": args.models or selection(args.model_where)}
+    if not (chosen["tumors"] or args.panel):
+        _warn_if_mixed(data.obs[data.obs["kind"] == "tumor"])
     if args.panel:
         return oa.get.panel(data, **chosen, k=args.panel, key=keys[0]).models
     if args.driver_gaps:
@@ -59,3 +62,11 @@ def _table(args: Namespace) -> pd.DataFrame:
     groupby = next((name for name in reversed(where or {}) if name in data.obs), None)
     drivers = args.drivers or args.drivers is not None
     return oa.get.rank_models(data, **chosen, key=keys[0], groupby=groupby, drivers=drivers, seed=args.seed)
+
+
+def _warn_if_mixed(tumors: pd.DataFrame) -> None:
+    for column in ("study", "lineage"):
+        if column in tumors and (values := tumors[column].dropna().astype(str).unique())[1:].size:
+            message = "This is for all %s tumors together, whose %s varies. To choose some, add --where %s."
+            logger.warning(message, f"{len(tumors):,}", column, shlex.quote(f"{column}={values[0]}"))
+            return

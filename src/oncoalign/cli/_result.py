@@ -63,7 +63,7 @@ def freeze(mdata: mudata.MuData) -> AnnData:
     if "project" in mdata.uns:
         raise ValueError("This run placed its samples on a reference, and has no map of its own. Give that reference.")
     labels = [column.removesuffix("_pred") for column in mdata.obs if column.endswith("_pred") and column in mdata.uns]
-    return oa.tl.build_reference(mdata, labels=labels)
+    return oa.tl.build_reference(mdata, labels=labels, columns=["subtype"] * ("subtype" in mdata.obs))
 
 
 def open_reference(given: Path) -> tuple[AnnData, Path | None]:

@@ -24,6 +24,7 @@ OPTIONS = {
     "hgnc": "--hgnc FILE",
     "keep": "--keep {value}",
     "flavor": "--flavor {value}",
+    "kind": "--kind {value}",
     "bridge": "--bridge",
     "groupby": "--score-by",
     "key": "--by",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from oncoalign._core.choice.ranking import bootstrap_ranks
 from oncoalign._data.cohort import Cohort
+from oncoalign._data.keys import STUDY
 from oncoalign._data.model_names import usual_names
 from oncoalign._data.selection import Selection, select_models, select_tumors
 from oncoalign._data.similarities import read_scores
@@ -134,7 +135,8 @@ class Choice:
 
     def rivals(self, selected: np.ndarray, groupby: str | None) -> GroupMeans:
         """Average the other tumors in their groups. A label that all tumors share makes no groups."""
-        columns = [groupby] if groupby else filter(self.cohort.has_column, ANNOTATION)
+        # A study of many cancers is no one rival: a model of any of them would look specific beside it.
+        columns = [groupby] if groupby and groupby != STUDY else filter(self.cohort.has_column, ANNOTATION)
         dividing = (name for name in columns if self.cohort.labels(name)[self.tumors[self.scored]].nunique() > 1)
         return self.group_means(self.scored & ~selected, next(dividing, None))
 

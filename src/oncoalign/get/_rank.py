@@ -49,8 +49,9 @@ def rank_models(
         :func:`oncoalign.get.driver_events`. A list of genes shows the events of these, however rare.
     %(key)s
     groupby
-        The `obs` column that divides the other tumors into groups, for the specificity. By default `"lineage"`,
-        or `"subtype"` if all tumors are of one lineage. Where nothing divides them, they are the one group `"other"`.
+        The `obs` column that divides the other tumors into groups, for the specificity. By default, and for
+        `"study"`, that is `"lineage"`, or `"subtype"` if all tumors are of one lineage. Where nothing divides them,
+        they are the one group `"other"`.
     n_boot
         The number of resamples of the tumors.
     %(seed)s
@@ -294,7 +295,8 @@ def rank_groups(
     tables = {}
     for name, selected in choice.groups(groupby):
         if selected.sum() >= min_tumors:
-            rivals = everyone.among(np.asarray(everyone.names != name))
+            others = everyone.among(np.asarray(everyone.names != name))
+            rivals = choice.rivals(selected, None) if groupby == keys.STUDY else others
             tables[name] = carried.added_to(choice.ranking(selected, rivals, n_boot, seed), selected)
     if not tables:
         raise InputError(

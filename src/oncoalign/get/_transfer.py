@@ -1,6 +1,7 @@
 """A transferred screen as a table."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,9 @@ def screen_predictions(
     stored = pd.Index(list(cohort.uns(key)["features"]))
     wanted = stored if features is None else pd.Index([features] if isinstance(features, str) else features).unique()
     if len(unknown := wanted.difference(stored)):
-        raise ValueError(f"The screen has no {some(unknown)}. Choose from {some(stored, 20)}.")
+        alike = get_close_matches(str(unknown[0]), list(stored.astype(str)))
+        cure = f"Did you mean {some(alike)}?" if alike else f"Choose from {some(stored, 20)}."
+        raise ValueError(f"The screen has no {some(unknown)}. {cure}")
     names = select_tumors(cohort, tumors)
     check_fits(40 * len(names) * len(wanted), "This table", "Choose fewer `tumors` or `features`.")
     cells = np.ix_(cohort.positions(names), stored.get_indexer(wanted))

@@ -217,6 +217,13 @@ def _stack(modality: str, parts: Mapping[str, AnnData], features: pd.Index, obs:
 
 def _dropped(modality: str, parts: Mapping[str, AnnData], features: pd.Index) -> dict[str, pd.Index]:
     dropped = {kind: adata.var_names[features.get_indexer(adata.var_names) < 0] for kind, adata in parts.items()}
-    if counts := ", ".join(f"{len(names):,} from {kind}" for kind, names in dropped.items() if len(names)):
-        logger.warning("%s: kept %s features; dropped the unshared: %s.", modality, f"{len(features):,}", counts)
+    counts = (f"{len(names):,} from {_known_as(kind, parts[kind])}" for kind, names in dropped.items() if len(names))
+    if listed := ", ".join(counts):
+        logger.warning("%s: kept %s features; dropped the unshared: %s.", modality, f"{len(features):,}", listed)
     return dropped
+
+
+def _known_as(study: str, adata: AnnData) -> str:
+    """Return the name that a table gives its study, if it gives one."""
+    own = _in_memory(adata.obs).get(keys.STUDY, pd.Series()).dropna().unique()
+    return str(own[0]) if len(own) == 1 else study

@@ -13,7 +13,7 @@ from oncoalign._core.arrays.blocks import Rows
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.inputs import Table, as_anndata
-from oncoalign._data.reference_samples import samples_of
+from oncoalign._data.reference_samples import mixed_guess, samples_of
 from oncoalign._data.references import unfreeze
 from oncoalign._data.scales import check_expression, in_log2
 from oncoalign._data.store import store
@@ -28,6 +28,8 @@ from oncoalign.tl._classify import VOTERS, call_columns
 from oncoalign.tl._reference import open_reference
 
 LEAST_COVERAGE = 0.5
+#: Tables that share this much of the shorter list of genes name them alike.
+NAMES_MEET = 0.1
 
 
 @documented
@@ -99,10 +101,16 @@ def project(
     offset = pd.Series(0.0, index=genes) if bridge is None else _bridge_offset(*bridge).reindex(genes).dropna()
     shared = np.flatnonzero(adata.var_names.isin(offset.index))
     if len(shared) < LEAST_COVERAGE * len(genes):
-        raise InputError(
+        cause = (
             f"The query{' and its bridge have' if bridge else ' has'} {len(shared):,} of the reference's "
-            f"{len(genes):,} genes, and at least half are needed. The reference has {some(genes, 3)}; the query has "
-            f"{some(adata.var_names, 3)}.",
+            f"{len(genes):,} genes, and at least half are needed."
+        )
+        if len(shared) > NAMES_MEET * min(len(genes), adata.n_vars):
+            raise InputError(
+                cause, "Give a table of all genes, or align these samples with the reference's expression."
+            )
+        raise InputError(
+            f"{cause} The reference has {some(genes, 3)}; the query has {some(adata.var_names, 3)}.",
             "Put genes in columns, and match their identifiers with {}.",
             "oa.pp.map_genes",
         )
@@ -110,7 +118,10 @@ def project(
     check_expression(rows, names, present, "the query", gaps=True)
 
     constants = offset[present].to_numpy(dtype=np.float32), genes.get_indexer(present), frozen
-    placed = Placed(*rows.stack(_place, *constants, per_row=[_declared(cohort, adata, kind, kinds)]))
+    declared = _declared(cohort, adata, kind, kinds)
+    placed = Placed(*rows.stack(_place, *constants, per_row=[declared]))
+    if (declared == UNKNOWN).all() and (mixed := mixed_guess(pd.Series(kinds[placed.kinds]), kinds[0])):
+        logger.warning(mixed)
     trusted = _review(placed, names)
     remote = names[~trusted]
     if failed := failure(list(own_checks(contents["studies"]))):
@@ -169,7 +180,7 @@ def _declared(cohort: Cohort, adata: AnnData, kind: str | None, kinds: pd.Index)
         [plain.get(name, plain.get(name.removesuffix("s"), NEW_MODEL)) for name in map(headers.plain, stated)]
     )
     if len(unseen := np.unique(stated[numbers == NEW_MODEL])):
-        message = "The reference has no kind %s, so those samples are taken for models, like the nearest of %s."
+        message = "The reference has no kind %s, so those samples are placed as models, with the correction for %s."
         logger.warning(message, some(unseen), some(kinds[1:]))
     return numbers
 
