@@ -350,3 +350,12 @@ def test_real_breast_cohort(shared, yardstick):
         emt = table.loc["HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION"]
         assert (emt["status"] == "departs" and emt["departure"] > 0) == departs
     assert yardstick.purity_bias(scores, tumors, models["lineage"]) < 0.15
+
+
+def test_plots_of_very_many_pairs_draw_a_part_on_the_same_axes(_simulated, monkeypatch):
+    monkeypatch.setattr("oncoalign.pl._multiomic.MOST_CELLS", 50)
+    monkeypatch.setattr("oncoalign.pl._multiomic.MOST_PAIRS", 1000)
+    scored = oa.tl.pathway_similarity(_simulated, _simulated.uns["simulated"]["gene_sets"], copy=True)
+    (image,) = oa.pl.similarity_heatmap(scored).images
+    assert image.get_array().shape == (50, 50) and list(image.get_extent()) == [-0.5, 149.5, 599.5, -0.5]
+    assert oa.pl.modality_agreement(scored).collections[0].get_array().sum() == 1000

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
+from oncoalign._core.alignment.breadth import evenly
 from oncoalign._data import keys
 from oncoalign._data.cohort import Cohort, Data
 from oncoalign._data.similarities import from_obsp
@@ -19,6 +20,8 @@ CANCER_COLORS = ("#7f1d1d", "#c8402f", "#ef9484", "#4a0f0f", "#f8cbc2")
 NORMAL_COLORS = ("#2a6fb0", "#2f9e5b", "#f2c230", "#8a5cc2", "#19b3c4", "#b5b82e", "#1d3b73", "#7fb2f0", "#7ed08a")
 MOST_NAMES = 40
 LONGEST_NAME = 55
+#: More rows or columns than a picture has pixels, and more pairs than a density needs. All would exhaust memory.
+MOST_CELLS, MOST_PAIRS = 3000, 2_000_000
 
 
 def _colorbar(ax: Axes, image: Any, label: str) -> None:
@@ -143,7 +146,9 @@ def similarity_heatmap(
     ax.set_facecolor(_style.FAINT)
     signed = scores.min(axis=None) < 0
     cmap, norm = (_style.DIVERGING, CenteredNorm()) if signed else (_style.SEQUENTIAL, None)
-    image = ax.imshow(scores.loc[tumors, models], cmap=cmap, norm=norm, aspect="auto", interpolation="nearest")
+    shown = scores.loc[tuple(names[evenly(len(names), MOST_CELLS)] for names in (tumors, models))]
+    extent = (-0.5, len(models) - 0.5, len(tumors) - 0.5, -0.5)
+    image = ax.imshow(shown, cmap=cmap, norm=norm, aspect="auto", interpolation="nearest", extent=extent)
     ax.hlines(y_borders, -0.5, len(models) - 0.5, color=_style.MUTED, lw=0.4)
     ax.vlines(x_borders, -0.5, len(tumors) - 0.5, color=_style.MUTED, lw=0.4)
     ax.set_xticks(x_ticks, _style.literals(x_ticks.index), rotation=90)
@@ -186,13 +191,15 @@ def modality_agreement(
     cohort = Cohort(data, batch_key, tumor_label)
     cohort.uns(key)
     across, up = (from_obsp(cohort, keys.per_modality(key, name)).to_numpy().ravel() for name in (x, y))
-    both = ~np.isnan(across + up)
-    if not both.any():
+    both = np.flatnonzero(~np.isnan(across + up))
+    if not len(both):
         raise ValueError(f"No pair has a score in both {x!r} and {y!r}. Choose other modalities.")
+    if is_sample := len(both) > MOST_PAIRS:
+        both = np.random.default_rng(0).choice(both, MOST_PAIRS)
     ax = _style.axes(ax, 4.8, 3.8)
     image = ax.hexbin(across[both], up[both], gridsize=45, mincnt=1, norm=LogNorm(), cmap="viridis_r", lw=0.1)
     ax.set(xlabel=f"{MODALITIES.get(x, x)} correlation", ylabel=f"{MODALITIES.get(y, y)} correlation")
-    _colorbar(ax, image, "Pairs")
+    _colorbar(ax, image, f"Pairs, of {MOST_PAIRS:,} drawn at random" if is_sample else "Pairs")
     return ax
 
 
