@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import oncoalign as oa
 from oncoalign._utils import memory
 from oncoalign._utils.checks import check_fits
 
@@ -92,3 +93,11 @@ def test_kernels_are_cached_but_run_when_the_cache_is_full(tmp_path):
     assert not list(tmp_path.rglob("*.nbc"))
     run_with_a_kernel(tmp_path, choose)
     assert list(tmp_path.rglob("*.nbc"))
+
+
+def test_free_memory_is_not_looked_up_for_each_small_read(tmp_path, monkeypatch):
+    checks, path = [], tmp_path / "table.csv"
+    path.write_text("gene,a,b\n" + "".join(f"G{i},1.2345,6.78901\n" for i in range(500_000)))
+    monkeypatch.setattr("oncoalign.io._text.limits.check_fits", lambda *given: checks.append(given))
+    assert oa.io.read_matrix(path, genes_in="rows").shape == (2, 500_000)
+    assert 0 < len(checks) < 30

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from anndata import AnnData
 from xopen import xopen
 
@@ -48,17 +50,18 @@ def _rows_of(path: Path, symbols: set[str]) -> AnnData:
     """Read only some genes of Treehouse's matrix. All of them would take three times the memory."""
     genes: list[str] = []
 
-    def wanted(lines: Iterable[bytes]) -> Iterator[bytes]:
+    def wanted(lines: Iterable[bytes]) -> Iterator[np.ndarray]:
         for line in lines:
             gene = line[: line.find(b"\t")].decode()
             if gene.upper() in symbols:
                 genes.append(gene)
-                yield line[len(gene) + 1 :]
+                cells = pc.split_pattern(pa.array([line[len(gene) + 1 :].rstrip()]), "\t").flatten()
+                yield cells.cast(pa.float32()).to_numpy().reshape(len(samples))
 
     with xopen(path, "rb", threads=0) as file:
         samples = file.readline().decode().split()[1:]
         try:
-            values = np.loadtxt(wanted(file), np.float32, delimiter="\t", comments=None, ndmin=2)
+            values = np.fromiter(wanted(file), np.dtype((np.float32, len(samples))))
         except ValueError as error:
             raise ValueError(f"{path} is damaged at the gene {genes[-1]}. Download it again.") from error
     obs, var = (pd.DataFrame(index=text_index(pd.Index(names))) for names in (samples, genes))

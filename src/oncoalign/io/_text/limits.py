@@ -33,6 +33,7 @@ class Limited(io.RawIOBase):
     def __init__(self, unpacked: IO[bytes], packed: IO[bytes]) -> None:
         self.unpacked, self.packed = unpacked, packed
         self.position = self.line_start = 0
+        self.next_check = 4 * STEP_BYTES
 
     def readable(self) -> bool:
         return True
@@ -42,6 +43,7 @@ class Limited(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         if whence == io.SEEK_SET:
             self.position = self.line_start = self.unpacked.seek(offset)
+            self.next_check = self.position + 4 * STEP_BYTES
         return self.position
 
     def readinto(self, buffer: Any) -> int:
@@ -60,7 +62,8 @@ class Limited(io.RawIOBase):
                 f"{name} unpacks to more than {MAX_EXPANSION} times its size, which is the limit. If you trust it, "
                 "unpack it first."
             )
-        if self.position > 4 * STEP_BYTES:
+        if self.position > self.next_check:  # a check takes longer than a small read
+            self.next_check = self.position + 2 * STEP_BYTES
             check_fits(SPARE_BYTES, f"Reading more of {name}", SMALLER)
         buffer[: len(data)] = data
         return len(data)
