@@ -121,6 +121,8 @@ def similarity_heatmap(
 ) -> Axes:
     """Draw a similarity as a heat map of tumors by models. Pairs without a score are grey.
 
+    Of more than 3,000 tumors or models, an even spread is drawn.
+
     Parameters
     ----------
     %(data)s
