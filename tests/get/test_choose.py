@@ -340,3 +340,8 @@ def test_real_lineages_get_their_own_lines_or_none(yardstick):
     assert set(melanoma["lineage"]) == {"skin"} and melanoma["coverage"].iloc[-1] > 0.85
     mixed = oa.get.panel(mdata, {"lineage": ["skin", "colorectal", "lymphocyte", "kidney_chromophobe"]}).models
     assert set(mixed["lineage"]) == {"skin", "colorectal", "lymphocyte"} and (mixed["verdict"] <= "fair").all()
+
+
+def test_an_explanation_before_the_alignment_names_that_step(_simulated):
+    with pytest.raises(ValueError, match="oa.tl.align"):
+        oa.get.explain_genes(_simulated, "SIM-M001")

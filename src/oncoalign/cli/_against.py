@@ -11,6 +11,7 @@ from anndata import AnnData
 from mudata import MuData
 
 import oncoalign as oa
+from oncoalign._data import keys
 from oncoalign._data.cohort import quiet_mudata
 from oncoalign.cli import _analysis, _names, _tables
 from oncoalign.cli._cohort import named_like, read_models, read_tumors
@@ -46,7 +47,11 @@ def run(args: Namespace, folder: Path) -> None:
         oa.io.write_table(table, folder / name)
         logger.info("made %s", name)
     if "X_umap" in cohort.obsm:
-        _draw(query, labels, next(iter(called), None), folder, report=args.report)
+        color = next(iter(called), None)
+        title = "Your samples on a simulated map" if "simulated" in cohort.uns else None
+        _analysis.draw_map(query, color or "kind", title, folder / _names.MAP)
+        if args.report:
+            _write_report(query, labels, color, title, folder)
     else:
         logger.warning("The reference has no map, so there is no picture and no report.")
     oa.io.write(query, folder / _names.RESULT)
@@ -112,13 +117,9 @@ def _all_tables(
         yield _names.OWN_MODELS, rows.set_index("model")
 
 
-def _draw(query: MuData, labels: Sequence[str], color: str | None, folder: Path, *, report: bool) -> None:
+def _write_report(query: MuData, labels: Sequence[str], color: str | None, title: str | None, folder: Path) -> None:
     whole = oa.get.cohort(query, background=True)
-    title = "Your samples on a simulated map" if "simulated" in whole.uns else None
     is_own, kinds = whole.obs["source"] == "query", whole.obs["kind"].astype(str)
-    _analysis.draw_map(query, color or "kind", title, folder / _names.MAP)
-    if not report:
-        return
     groupings = [*filter(None, [color]), *labels]
     if (is_own_tumor := is_own & (kinds == "tumor")).any():
         groups = "your " + whole.obs[labels[0]].astype("string") if labels else pd.Series("all", whole.obs_names)
@@ -129,8 +130,8 @@ def _draw(query: MuData, labels: Sequence[str], color: str | None, folder: Path,
 
 
 def _say_calls(obs: pd.DataFrame, label: str) -> None:
-    unmatched = obs[f"{label}_unmatched"].astype(bool)
-    if len(counts := obs.loc[~unmatched, f"{label}_pred"].astype(str).value_counts()):
+    unmatched = obs[keys.unmatched(label)].astype(bool)
+    if len(counts := obs.loc[~unmatched, keys.pred(label)].astype(str).value_counts()):
         logger.info("your samples' %s calls: %s", label, first_few([f"{name} {n:,}" for name, n in counts.items()]))
     if unmatched.any():
         say = logger.warning if unmatched.mean() > 0.5 else logger.info

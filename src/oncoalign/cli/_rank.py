@@ -66,7 +66,7 @@ def _table(args: Namespace) -> pd.DataFrame:
 
 def _warn_if_mixed(tumors: pd.DataFrame) -> None:
     for column in ("study", "lineage"):
-        if column in tumors and (values := tumors[column].dropna().astype(str).unique())[1:].size:
+        if column in tumors and len(values := tumors[column].dropna().astype(str).unique()) > 1:
             message = "This is for all %s tumors together, whose %s varies. To choose some, add --where %s."
             logger.warning(message, f"{len(tumors):,}", column, shlex.quote(f"{column}={values[0]}"))
             return

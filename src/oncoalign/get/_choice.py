@@ -133,12 +133,16 @@ class Choice:
         codes, names = pd.factorize(labels[tumors], use_na_sentinel=False)
         return GroupMeans(names, np.bincount(codes), self.scores.means(tumors, codes)[:, self.columns])
 
-    def rivals(self, selected: np.ndarray, groupby: str | None) -> GroupMeans:
-        """Average the other tumors in their groups. A label that all tumors share makes no groups."""
+    def rival_column(self, groupby: str | None) -> str | None:
+        """Return the column that divides the tumors into rivals. A label that all tumors share makes no groups."""
         # A study of many cancers is no one rival: a model of any of them would look specific beside it.
         columns = [groupby] if groupby and groupby != STUDY else filter(self.cohort.has_column, ANNOTATION)
         dividing = (name for name in columns if self.cohort.labels(name)[self.tumors[self.scored]].nunique() > 1)
-        return self.group_means(self.scored & ~selected, next(dividing, None))
+        return next(dividing, None)
+
+    def rivals(self, selected: np.ndarray, groupby: str | None) -> GroupMeans:
+        """Average the other tumors in their groups."""
+        return self.group_means(self.scored & ~selected, self.rival_column(groupby))
 
     @cached_property
     def _model_annotation(self) -> pd.DataFrame:

@@ -291,12 +291,16 @@ def rank_groups(
     check_count("min_tumors", min_tumors)
     check_count("n_boot", n_boot)
     choice = Choice(comparable(data, batch_key, tumor_label), key, models)
-    everyone, carried = choice.group_means(choice.scored, groupby), Carried(choice, drivers)
+    # Where the groups are each other's rivals, one pass averages them all.
+    everyone = choice.group_means(choice.scored, groupby) if choice.rival_column(groupby) == groupby else None
+    carried = Carried(choice, drivers)
     tables = {}
     for name, selected in choice.groups(groupby):
         if selected.sum() >= min_tumors:
-            others = everyone.among(np.asarray(everyone.names != name))
-            rivals = choice.rivals(selected, None) if groupby == keys.STUDY else others
+            if everyone is None:
+                rivals = choice.rivals(selected, groupby)
+            else:
+                rivals = everyone.among(np.asarray(everyone.names != name))
             tables[name] = carried.added_to(choice.ranking(selected, rivals, n_boot, seed), selected)
     if not tables:
         raise InputError(

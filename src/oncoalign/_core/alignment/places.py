@@ -80,10 +80,10 @@ def unconfirmed(survey: Survey, vectors: list[np.ndarray], places: np.ndarray, k
     gliomas, that they are neural. As much again is taken to lie outside. `vectors` are each study's samples.
     """
     broadest, lengths = np.argmax(survey.n_groups * survey.is_tumor), np.zeros(len(places))
-    known = vectors[broadest]
+    known, their_directions = vectors[broadest], directions(vectors[broadest])
     for number in np.setdiff1d(np.flatnonzero(survey.is_tumor), broadest):
         tumors = vectors[number][evenly(len(vectors[number]), FEW)]
-        matched = nearest(directions(tumors), directions(known), k)[0]
+        matched = nearest(directions(tumors), their_directions, k)[0]
         shared = directions(known[matched.ravel()].mean(axis=0, keepdims=True))[0]
         lengths[number] = np.linalg.norm(places[number] - shared * (shared @ places[number]))
     return lengths

@@ -30,7 +30,7 @@ class Groups(NamedTuple):
     @property
     def variance(self) -> np.ndarray:
         """Each gene's sample variance over all samples."""
-        return (self.within + self.between if len(self.sizes) > 1 else self.within) / max(self.sizes.sum() - 1, 1)
+        return (self.within + self.between) / max(self.sizes.sum() - 1, 1)
 
 
 def _shifted_sums(block: np.ndarray, labels: np.ndarray, n_groups: int, origin: np.ndarray) -> np.ndarray:
